@@ -1,0 +1,104 @@
+import { existsSync } from 'node:fs';
+import { realpath, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { runChild } from './child.ts';
+import { keptSecret, privateDir, writePrivateFile } from './files.ts';
+import { ensureProgram, type Program } from './install.ts';
+import { choosePort, LOOPBACK } from './port.ts';
+import { launchServer, type PrivateServer, type ServerOptions } from './server.ts';
+
+const MYSQL: Program = {
+  title: 'MariaDB',
+  commands: ['mariadbd', 'mysqld'],
+  apt: ['mariadb-server-core', 'mariadb-client-core'],
+  brew: 'mariadb',
+  accepts: async (path) => Number(/Ver (\d+)/.exec(await versionOf(path))?.[1]) >= 8,
+};
+
+// mariadb-install-db needs this, which Debian packs apart from the server.
+const OPTION_READER: Program = { ...MYSQL, commands: ['my_print_defaults'], accepts: undefined };
+
+// A `loose` option is ignored by the server, MariaDB or MySQL, that does not know it.
+const STORAGE_OPTIONS = [
+  '--innodb-flush-log-at-trx-commit=1',
+  '--innodb-buffer-pool-size=512M',
+  '--loose-innodb-log-file-size=256M',
+  '--loose-innodb-redo-log-capacity=256M',
+  '--skip-log-bin',
+  // Either server refuses to run as root unless told to.
+  ...(process.getuid?.() === 0 ? ['--user=root'] : []),
+];
+
+export async function startMysql(options: ServerOptions): Promise<PrivateServer> {
+  const file = await ensureProgram(MYSQL);
+  const dir = await privateDir(options.dir);
+  const data = join(dir, 'data');
+  if (!existsSync(data)) await createSystemTables(file, dir, data);
+  const port = options.port ?? (await choosePort(dir));
+  const password = await keptSecret(join(dir, 'password'));
+  const initFile = join(dir, 'init.sql');
+  await writePrivateFile(initFile, accountsSql(password));
+
+  return launchServer({
+    name: 'MySQL',
+    file,
+    args: [
+      '--no-defaults',
+      ...STORAGE_OPTIONS,
+      `--datadir=${data}`,
+      `--init-file=${initFile}`,
+      `--bind-address=${LOOPBACK}`,
+      `--port=${port}`,
+      // Relative to the data folder, since a socket's path may have only about 100 bytes.
+      '--socket=mysql.sock',
+      '--pid-file=mysql.pid',
+      '--loose-mysqlx=OFF',
+      '--skip-name-resolve',
+      '--max-connections=500',
+      '--character-set-server=utf8mb4',
+    ],
+    cwd: dir,
+    // At its start a server deletes every temporary table in this folder, even another server's.
+    env: { TMPDIR: await privateDir(join(dir, 'tmp')) },
+    readyLine: /: ready for connections/,
+    url: `mysql://doorbuster:${password}@${LOOPBACK}:${port}/doorbuster`,
+    port,
+  });
+}
+
+async function versionOf(server: string): Promise<string> {
+  return (await execa(server, ['--no-defaults', '--version'], { reject: false })).stdout;
+}
+
+/** Works in a draft folder, so that an interrupted first start leaves nothing that looks finished. */
+async function createSystemTables(server: string, dir: string, data: string): Promise<void> {
+  const draft = join(dir, 'draft');
+  await rm(draft, { recursive: true, force: true });
+  const prefix = dirname(dirname(await realpath(server)));
+  const isMariaDb = (await versionOf(server)).includes('MariaDB');
+  if (isMariaDb) await ensureProgram(OPTION_READER);
+  const [file, ...args] = isMariaDb
+    ? // The script splits its arguments at spaces, so it gets a relative path.
+      [join(prefix, 'bin/mariadb-install-db'), '--datadir=./draft', '--skip-test-db', '--skip-name-resolve']
+    : [server, `--datadir=${draft}`, '--initialize-insecure'];
+  await runChild("create MySQL's system tables", {
+    file,
+    args: ['--no-defaults', ...args, ...STORAGE_OPTIONS],
+    cwd: dir,
+    env: { TMPDIR: await privateDir(join(dir, 'tmp')) },
+    log: join(dir, 'install.log'),
+  });
+  await rename(draft, data);
+}
+
+/** Runs at every start, before the server takes clients. */
+function accountsSql(password: string): string {
+  const account = `doorbuster@'${LOOPBACK}'`;
+  return `ALTER USER root@localhost ACCOUNT LOCK;
+CREATE DATABASE IF NOT EXISTS doorbuster;
+CREATE USER IF NOT EXISTS ${account} IDENTIFIED BY '${password}';
+ALTER USER ${account} IDENTIFIED BY '${password}';
+GRANT ALL ON *.* TO ${account} WITH GRANT OPTION;
+`;
+}
