@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import type { RowDataPacket } from 'mysql2';
+import { prepareOrders } from '../src/rehearsal/crowd.ts';
+import { checkStored, type Outcomes, outcomesOf } from '../src/rehearsal/outcomes.ts';
+import { type RushResult, rush } from '../src/rehearsal/rush.ts';
+import type { Bench, Figures } from './scenario.ts';
+import type { Stack } from './stack.ts';
+import { peakDuring, residentMegabytes, withCpu } from './usage.ts';
+
+const MEMORY_SAMPLE_MS = 100;
+/** The service queries its servers to report lag, so asking often would be load of its own. */
+const LAG_SAMPLE_MS = 500;
+const WARM_UP_REQUESTS = 50_000;
+
+type Load = Stack & Pick<Bench, 'connections' | 'seconds'>;
+
+export interface Baseline {
+  perSecond: number;
+  figures: Figures;
+}
+
+export interface Measured extends RushResult {
+  cpuMicros: Record<string, number>;
+  figures: Figures;
+}
+
+export function newBuyers({ service, jwtSecret }: Stack, saleId: string, buyers: number): Buffer[] {
+  return prepareOrders({ url: service.url, jwtSecret, saleId, buyers });
+}
+
+/** Warms up bare Koa and the load generator, and gives the replies a second that they reached. */
+export async function warmUpBareKoa(load: Load): Promise<number> {
+  const requests = newBuyers(load, randomUUID(), WARM_UP_REQUESTS);
+  await rushBareKoa(load, requests);
+  return (await rushBareKoa(load, requests)).perSecond;
+}
+
+export async function rushBareKoa({ bareKoa, connections, seconds }: Load, requests: Buffer[]): Promise<Baseline> {
+  const [result, cpuMicros] = await withCpu({ 'bare Koa': bareKoa.pid, 'its load generator': process.pid }, () =>
+    rush({ url: bareKoa.url, requests, connections, seconds }),
+  );
+  const replies = result.statuses.get(200) ?? 0;
+  if (replies === 0 || result.unanswered + result.failedConnects > 0) {
+    throw new Error(
+      `Bare Koa gave ${replies} replies, lost ${result.unanswered} requests and refused ${result.failedConnects} ` +
+        `connections. Is the limit on open files (ulimit -n) above ${connections}?`,
+    );
+  }
+  const perSecond = replies / result.seconds;
+  return { perSecond, figures: { 'Bare Koa, replies/s': perSecond, ...cpuPer('reply', replies, cpuMicros) } };
+}
+
+export async function rushService(load: Load, requests: Iterable<Buffer>): Promise<Measured> {
+  const { service, operator, pids, connections, seconds } = load;
+  const work = withCpu(pids, () => rush({ url: service.url, requests, connections, seconds }));
+  const [[result, cpuMicros], megabytes, lagMs] = await Promise.all([
+    work,
+    peakDuring(work, MEMORY_SAMPLE_MS, () => residentMegabytes(service.pid)),
+    peakDuring(work, LAG_SAMPLE_MS, () => operator.consumerLagMs()),
+  ]);
+  const figures = {
+    'Latency p50, ms': result.latencyMs.p50,
+    'Latency p99, ms': result.latencyMs.p99,
+    'Peak RSS of the service, MB': megabytes,
+    'Peak consumer lag, ms': lagMs,
+    'Failed connects': result.failedConnects,
+  };
+  return { ...result, cpuMicros, figures };
+}
+
+export interface Books extends Outcomes {
+  stored: number;
+  figures: Figures;
+}
+
+/** Audits the sale, then counts its rows in MySQL and holds them against what the buyers were told. */
+export async function checkBooks({ operator, database }: Stack, saleId: string, result: RushResult): Promise<Books> {
+  await operator.audit(saleId);
+  const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id = ?', [saleId]);
+  const stored = Number(row?.n);
+  const outcomes = outcomesOf(result);
+  checkStored(stored, outcomes);
+  const figures = {
+    'Orders stored': stored,
+    'Answered 201': outcomes.ordered,
+    'Refused with 409': outcomes.refused,
+    'Answered 202, or not at all': outcomes.undecided,
+    'Other answers': outcomes.other,
+  };
+  return { ...outcomes, stored, figures };
+}
+
+export function cpuPer(unit: string, count: number, cpuMicros: Record<string, number>): Figures {
+  return Object.fromEntries(
+    Object.entries(cpuMicros).map(([name, micros]) => [`CPU µs/${unit}: ${name}`, micros / count]),
+  );
+}

@@ -1,0 +1,36 @@
+import { availableParallelism, cpus, machine, totalmem, type } from 'node:os';
+import Table from 'cli-table3';
+import type { RowDataPacket } from 'mysql2';
+import { max, median, min } from 'simple-statistics';
+import type { Figures } from './scenario.ts';
+import type { Stack } from './stack.ts';
+
+const numbers = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+
+export async function describeMachine({ database }: Stack): Promise<string> {
+  const [[row]] = await database.query<RowDataPacket[]>(
+    'SELECT VERSION() AS version, @@innodb_flush_log_at_trx_commit AS flush',
+  );
+  return [
+    `${cpus()[0]?.model}, ${availableParallelism()} cores, ${numbers.format(totalmem() / 2 ** 30)} GiB, shared by all processes`,
+    `${type()} ${machine()}, Node ${process.version}, database ${row?.version} (innodb_flush_log_at_trx_commit=${row?.flush})`,
+  ].join('\n');
+}
+
+/** Each figure over the rounds. A ratio is taken within its round, so its median is a median of ratios. */
+export function tabulate(rounds: Figures[]): string {
+  const table = new Table({
+    head: ['', 'median', 'lowest', 'highest'],
+    colAligns: ['left', 'right', 'right', 'right'],
+    style: { head: [], border: [], compact: true },
+  });
+  for (const label of Object.keys(rounds[0] ?? {})) {
+    const values = rounds.map((figures) => Number(figures[label]));
+    table.push([label, ...[median(values), min(values), max(values)].map(format)]);
+  }
+  return table.toString();
+}
+
+function format(value: number): string {
+  return value >= 100 ? Math.round(value).toLocaleString('en') : numbers.format(value);
+}

@@ -1,0 +1,18 @@
+import type { Stack } from './stack.ts';
+
+/** One round's measurements, by their label in the table. */
+export type Figures = Record<string, number>;
+
+export interface Bench extends Stack {
+  connections: number;
+  /** How long a timed rush lasts. */
+  seconds: number;
+  /** Enough requests to keep bare Koa busy for that long. */
+  crowdSize: number;
+}
+
+export interface Scenario {
+  title: string;
+  /** Measures once, baseline included, so that each ratio compares neighbours in time. Throws on a wrong result. */
+  round(bench: Bench): Promise<Figures>;
+}

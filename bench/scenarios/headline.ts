@@ -1,0 +1,32 @@
+import { checkBooks, cpuPer, newBuyers, rushBareKoa, rushService } from '../measure.ts';
+import type { Scenario } from '../scenario.ts';
+
+const BUYERS = 100_000;
+const UNITS = 20;
+/** This rush ends when the buyers run out. The time limit is only for a service that has stalled. */
+const TIME_LIMIT_SECONDS = 120;
+
+export const headline: Scenario = {
+  title: `${BUYERS.toLocaleString('en')} buyers rush ${UNITS} units`,
+  async round(bench) {
+    const untimed = { ...bench, seconds: TIME_LIMIT_SECONDS };
+    const saleId = await bench.operator.openSale(UNITS);
+    const requests = newBuyers(bench, saleId, BUYERS);
+    const baseline = await rushBareKoa(untimed, requests);
+    const measured = await rushService(untimed, requests);
+    const books = await checkBooks(bench, saleId, measured);
+    if (measured.answered !== BUYERS) throw new Error(`Only ${measured.answered} of ${BUYERS} buyers were answered`);
+    if (books.stored !== UNITS) throw new Error(`${books.stored} orders are stored for ${UNITS} units`);
+
+    const perSecond = books.refused / measured.seconds;
+    return {
+      'Time to answer all, s': measured.seconds,
+      'Refusals/s': perSecond,
+      'Share of bare Koa, %': (100 * perSecond) / baseline.perSecond,
+      ...measured.figures,
+      ...books.figures,
+      ...cpuPer('answer', measured.answered, measured.cpuMicros),
+      ...baseline.figures,
+    };
+  },
+};

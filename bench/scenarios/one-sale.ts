@@ -1,0 +1,24 @@
+import { checkBooks, cpuPer, newBuyers, rushBareKoa, rushService } from '../measure.ts';
+import type { Scenario } from '../scenario.ts';
+
+export const oneSale: Scenario = {
+  title: 'One sale with stock for all, a new buyer for each request',
+  async round(bench) {
+    const saleId = await bench.operator.openSale(bench.crowdSize);
+    const requests = newBuyers(bench, saleId, bench.crowdSize);
+    const baseline = await rushBareKoa(bench, requests);
+    const measured = await rushService(bench, requests);
+    const books = await checkBooks(bench, saleId, measured);
+    if (books.stored === 0) throw new Error(`No order was stored: ${JSON.stringify([...measured.statuses])}`);
+
+    const perSecond = books.stored / measured.seconds;
+    return {
+      'Committed orders/s': perSecond,
+      'Share of bare Koa, %': (100 * perSecond) / baseline.perSecond,
+      ...measured.figures,
+      ...books.figures,
+      ...cpuPer('order', books.stored, measured.cpuMicros),
+      ...baseline.figures,
+    };
+  },
+};

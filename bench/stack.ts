@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createPool, type Pool } from 'mysql2/promise';
+import pRetry from 'p-retry';
+import { startMysql } from '../src/local/mysql.ts';
+import { startRedis } from '../src/local/redis.ts';
+import { startRocketMq } from '../src/local/rocketmq.ts';
+import { Operator } from '../src/rehearsal/operator.ts';
+import { compiled, runProgram, type Server, startServer } from './programs.ts';
+
+export const BROKERS = ['rocketmq', 'embedded'] as const;
+
+export interface StackOptions {
+  broker: (typeof BROKERS)[number];
+  /** The folder for the service's CPU profile. */
+  cpuProf?: string;
+}
+
+export interface Stack {
+  service: Server;
+  bareKoa: Server;
+  operator: Operator;
+  database: Pool;
+  jwtSecret: string;
+  /** The processes whose CPU time is reported, by name. */
+  pids: Record<string, number>;
+}
+
+/** Starts the service with default settings on private servers. `defer` is given each step that undoes it. */
+export async function startStack(
+  { broker, cpuProf }: StackOptions,
+  defer: (undo: () => Promise<void>) => void,
+): Promise<Stack> {
+  const owned = <Started extends Pick<Server, 'stop'>>(server: Started): Started => {
+    defer(() => server.stop());
+    return server;
+  };
+  const dir = await mkdtemp(join(tmpdir(), 'doorbuster-bench-'));
+  defer(() => rm(dir, { recursive: true, force: true }));
+
+  const mysql = owned(await startMysql({ dir: join(dir, 'mysql') }));
+  const redis = owned(await startRedis({ dir: join(dir, 'redis') }));
+  const rocketMq =
+    broker === 'rocketmq'
+      ? owned(await startRocketMq({ dir: join(dir, 'rocketmq'), topics: ['doorbuster-stock'] }))
+      : undefined;
+
+  const settings = {
+    DATABASE_URL: mysql.url,
+    REDIS_URL: redis.url,
+    BROKER_URL: rocketMq?.url ?? broker,
+    ADMIN_TOKEN: randomUUID(),
+    JWT_SECRET: randomUUID(),
+    PORT: '0',
+  };
+  const cli = compiled('src/cli/main.js');
+  await runProgram([cli, 'migrate'], settings);
+  const profiling = cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${cpuProf}`] : [];
+  const service = owned(await startServer([...profiling, cli, 'serve'], settings));
+  await untilReady(service.url);
+
+  const database = createPool(mysql.url);
+  defer(() => database.end());
+  return {
+    service,
+    bareKoa: owned(await startServer([compiled('bench/bare-koa.js')])),
+    operator: new Operator(service.url, settings.ADMIN_TOKEN),
+    database,
+    jwtSecret: settings.JWT_SECRET,
+    pids: {
+      service: service.pid,
+      MySQL: mysql.pid,
+      Redis: redis.pid,
+      ...(rocketMq && { broker: rocketMq.pid }),
+      'load generator': process.pid,
+    },
+  };
+}
+
+async function untilReady(url: string): Promise<void> {
+  await pRetry(
+    async () => {
+      const response = await fetch(new URL('/readyz', url), { signal: AbortSignal.timeout(5000) });
+      if (!response.ok) throw new Error(`The service is not ready: ${await response.text()}`);
+    },
+    { retries: 300, factor: 1, minTimeout: 200 },
+  );
+}

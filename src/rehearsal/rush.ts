@@ -1,0 +1,165 @@
+import type { Socket } from 'node:net';
+import { createHistogram, performance } from 'node:perf_hooks';
+import pLimit from 'p-limit';
+import type { Answer } from './answer-reader.ts';
+import { openConnection } from './connection.ts';
+
+/** Below any usual listen backlog: a dropped SYN is sent again only after a second. */
+const CONNECTS_AT_ONCE = 64;
+const RECONNECT_MS = 100;
+const DRAIN_SECONDS = 10;
+
+export interface RushPlan {
+  /** An `http:` address. */
+  url: string;
+  /** Whole HTTP requests. Each is sent at most once, and the rush ends when they run out. */
+  requests: Iterable<Buffer>;
+  connections: number;
+  /** No request is sent later than this. */
+  seconds: number;
+  /** How long the requests then in flight are waited for. */
+  drainSeconds?: number;
+  /** `index` is the request's place in `requests`. */
+  onAnswer?(answer: Answer, index: number): void;
+}
+
+export interface RushResult {
+  /** From the first request to the last answer. */
+  seconds: number;
+  answered: number;
+  /** Sent, but the connection closed or time ran out first. They may or may not have taken effect. */
+  unanswered: number;
+  failedConnects: number;
+  /** How many answers had each status. */
+  statuses: Map<number, number>;
+  latencyMs: { p50: number; p99: number; max: number };
+}
+
+/** One of the crowd's connections, across reconnects. */
+interface Lane {
+  socket?: Socket;
+  inFlight?: { index: number; sentAt: number };
+  retry?: NodeJS.Timeout;
+}
+
+/** Keeps one request in flight on each connection. The clock starts once the connections are open. */
+export function rush(plan: RushPlan): Promise<RushResult> {
+  return new Rush(plan).run();
+}
+
+class Rush {
+  readonly #plan: RushPlan;
+  readonly #url: URL;
+  readonly #requests: Iterator<Buffer>;
+  readonly #statuses = new Map<number, number>();
+  readonly #latencyMicros = createHistogram();
+  #phase: 'connecting' | 'sending' | 'draining' | 'over' = 'connecting';
+  #sent = 0;
+  #inFlight = 0;
+  #failedConnects = 0;
+  #lastAnswerAt = 0;
+  #finish = (): void => {};
+  #fail = (_error: unknown): void => {};
+
+  constructor(plan: RushPlan) {
+    this.#plan = plan;
+    this.#url = new URL(plan.url);
+    if (this.#url.protocol !== 'http:') throw new Error(`A rush needs an http: address, not ${plan.url}`);
+    this.#requests = plan.requests[Symbol.iterator]();
+  }
+
+  async run(): Promise<RushResult> {
+    const { connections, seconds, drainSeconds = DRAIN_SECONDS } = this.#plan;
+    const lanes = Array.from({ length: connections }, (): Lane => ({}));
+    await pLimit(CONNECTS_AT_ONCE).map(lanes, (lane) => this.#connect(lane));
+
+    const startedAt = performance.now();
+    const stopSending = setTimeout(() => this.#drain(), seconds * 1000);
+    const stopWaiting = setTimeout(() => this.#finish(), (seconds + drainSeconds) * 1000);
+    try {
+      await new Promise<void>((resolve, reject) => {
+        this.#finish = resolve;
+        this.#fail = reject;
+        this.#phase = 'sending';
+        for (const lane of lanes) this.#send(lane);
+      });
+    } finally {
+      this.#phase = 'over';
+      clearTimeout(stopSending);
+      clearTimeout(stopWaiting);
+      for (const lane of lanes) {
+        clearTimeout(lane.retry);
+        lane.socket?.destroy();
+      }
+    }
+    return this.#result(startedAt);
+  }
+
+  get #wantsConnections(): boolean {
+    return this.#phase === 'connecting' || this.#phase === 'sending';
+  }
+
+  async #connect(lane: Lane): Promise<void> {
+    lane.socket = await openConnection(this.#url, {
+      answered: (answer) => this.#record(lane, answer),
+      closed: () => this.#reconnect(lane),
+      failed: (error) => this.#fail(error),
+    });
+    if (!lane.socket) {
+      this.#failedConnects++;
+      this.#reconnect(lane);
+    } else if (this.#wantsConnections) this.#send(lane);
+    else lane.socket.destroy();
+  }
+
+  #reconnect(lane: Lane): void {
+    lane.socket = undefined;
+    this.#land(lane);
+    if (this.#wantsConnections) lane.retry = setTimeout(() => void this.#connect(lane), RECONNECT_MS);
+  }
+
+  #send(lane: Lane): void {
+    if (this.#phase !== 'sending' || !lane.socket) return;
+    const request = this.#requests.next();
+    if (request.done) return this.#drain();
+    lane.inFlight = { index: this.#sent++, sentAt: performance.now() };
+    this.#inFlight++;
+    lane.socket.write(request.value);
+  }
+
+  #record(lane: Lane, answer: Answer): void {
+    if (lane.inFlight) {
+      this.#lastAnswerAt = performance.now();
+      this.#latencyMicros.record(Math.ceil((this.#lastAnswerAt - lane.inFlight.sentAt) * 1000));
+      this.#statuses.set(answer.status, (this.#statuses.get(answer.status) ?? 0) + 1);
+      this.#plan.onAnswer?.(answer, lane.inFlight.index);
+      this.#land(lane);
+    }
+    if (answer.last) lane.socket?.destroy();
+    else this.#send(lane);
+  }
+
+  /** The lane's request, if it has one, is in flight no more. */
+  #land(lane: Lane): void {
+    if (!lane.inFlight) return;
+    lane.inFlight = undefined;
+    if (--this.#inFlight === 0 && this.#phase === 'draining') this.#finish();
+  }
+
+  #drain(): void {
+    this.#phase = 'draining';
+    if (this.#inFlight === 0) this.#finish();
+  }
+
+  #result(startedAt: number): RushResult {
+    const latency = this.#latencyMicros;
+    return {
+      seconds: ((this.#lastAnswerAt || performance.now()) - startedAt) / 1000,
+      answered: latency.count,
+      unanswered: this.#sent - latency.count,
+      failedConnects: this.#failedConnects,
+      statuses: this.#statuses,
+      latencyMs: { p50: latency.percentile(50) / 1000, p99: latency.percentile(99) / 1000, max: latency.max / 1000 },
+    };
+  }
+}
