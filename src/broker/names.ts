@@ -1,0 +1,10 @@
+export const CONSUMER_NAMES = ['decrease-stock', 'increase-sales'] as const;
+export type ConsumerName = (typeof CONSUMER_NAMES)[number];
+
+export function topicOf(namespace: string): string {
+  return `${namespace}-stock`;
+}
+
+export function groupOf(namespace: string, consumer: ConsumerName): string {
+  return `${namespace}-${consumer}`;
+}
