@@ -14,7 +14,7 @@ export type Unlock = () => Promise<void>;
 
 /** Takes the lock of `dir`, or gives up after `attempts` tries about 50 ms apart. */
 export async function tryLock(dir: string, attempts: number): Promise<Unlock | undefined> {
-  const sockets = await privateDir(join(dir, 'lock'));
+  const sockets = await privateDir(join(dir, 'doorbuster.lock'));
   // A socket's path may have only about 100 bytes, so reach the folder through a short link.
   const shortcut = await mkdtemp(join(tmpdir(), 'lock-'));
   try {

@@ -1,0 +1,96 @@
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.rocketmq.broker.BrokerController;
+import org.apache.rocketmq.broker.BrokerStartup;
+import org.apache.rocketmq.common.TopicConfig;
+import org.apache.rocketmq.common.constant.PermName;
+import org.apache.rocketmq.namesrv.NamesrvController;
+import org.apache.rocketmq.namesrv.NamesrvStartup;
+import org.apache.rocketmq.proxy.config.ConfigurationManager;
+import org.apache.rocketmq.proxy.grpc.interceptor.ContextInterceptor;
+import org.apache.rocketmq.proxy.grpc.interceptor.GlobalExceptionInterceptor;
+import org.apache.rocketmq.proxy.grpc.interceptor.HeaderInterceptor;
+import org.apache.rocketmq.proxy.grpc.v2.GrpcMessagingApplication;
+import org.apache.rocketmq.proxy.processor.DefaultMessagingProcessor;
+import org.apache.rocketmq.store.ha.DefaultHAService;
+
+/**
+ * RocketMQ's name server, broker and gRPC proxy in one JVM. The stock launcher listens on every interface;
+ * this one on loopback only. Arguments: the gRPC port, then the transactional topics.
+ */
+public class Launcher {
+  private static final String LOOPBACK = "127.0.0.1";
+
+  /** The stock service would serve the commit log, with no login, to anyone who can reach the machine. */
+  public static class NoReplication extends DefaultHAService {
+    @Override
+    public void start() {}
+
+    @Override
+    public void shutdown() {}
+  }
+
+  public static void main(String[] args) {
+    try {
+      start(Integer.parseInt(args[0]), Arrays.asList(args).subList(1, args.length));
+      System.out.println("RocketMQ is ready");
+    } catch (Throwable failure) {
+      failure.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  private static void start(int port, List<String> topics) throws Exception {
+    NamesrvController names = NamesrvStartup.main0(new String[] {"-c", "conf/namesrv.conf"});
+    String namesAddress = LOOPBACK + ":" + names.getNettyServerConfig().getListenPort();
+    ConfigurationManager.initEnv();
+    ConfigurationManager.intConfig();
+    ConfigurationManager.getProxyConfig().setNamesrvAddr(namesAddress);
+
+    BrokerController broker =
+        BrokerStartup.createBrokerController(new String[] {"-c", "conf/broker.conf", "-n", namesAddress});
+    addTopics(broker, topics);
+    DefaultMessagingProcessor processor = DefaultMessagingProcessor.createForLocalMode(broker);
+    GrpcMessagingApplication application = GrpcMessagingApplication.create(processor);
+    broker.start();
+    processor.start();
+    application.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stopQuickly(broker)));
+
+    // The first registration is sometimes skipped, and the proxy would then remember "no such topic" for 20 s.
+    while (topics.stream().anyMatch(topic -> names.getRouteInfoManager().pickupTopicRouteData(topic) == null)) {
+      broker.registerBrokerAll(true, false, true);
+      Thread.sleep(20);
+    }
+
+    NettyServerBuilder.forAddress(new InetSocketAddress(LOOPBACK, port))
+        // The application hands every call to a pool of its own.
+        .directExecutor()
+        .addService(application)
+        .intercept(new GlobalExceptionInterceptor())
+        .intercept(new ContextInterceptor())
+        .intercept(new HeaderInterceptor())
+        .build()
+        .start();
+  }
+
+  private static void addTopics(BrokerController broker, List<String> topics) {
+    List<TopicConfig> missing = new ArrayList<>();
+    for (String topic : topics) {
+      if (broker.getTopicConfigManager().containsTopic(topic)) continue;
+      TopicConfig config = new TopicConfig(topic, 1, 1, PermName.PERM_READ | PermName.PERM_WRITE);
+      config.getAttributes().put("+message.type", "TRANSACTION");
+      missing.add(config);
+    }
+    broker.getTopicConfigManager().updateTopicConfigList(missing);
+  }
+
+  /** A full shutdown takes six seconds. Messages are on disk already, so only the offsets need saving. */
+  private static void stopQuickly(BrokerController broker) {
+    broker.getConsumerOffsetManager().persist();
+    Runtime.getRuntime().halt(0);
+  }
+}

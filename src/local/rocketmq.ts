@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { privateDir, writePrivateFile } from './files.ts';
+import { choosePort, LOOPBACK } from './port.ts';
+import { ensureRocketMqRuntime, JAVA_ENV } from './rocketmq-runtime.ts';
+import { launchServer, type PrivateServer, type ServerOptions } from './server.ts';
+
+type Settings = Record<string, string | number>;
+
+export interface RocketMqOptions extends ServerOptions {
+  /** Transactional topics. Those that the broker lacks are added. */
+  topics: string[];
+  /** Where clients are sent, when a proxy stands in front of `port`. */
+  advertisedPort?: number;
+  /** Lines for broker.conf, which ignores a misspelt key in silence. */
+  brokerSettings?: Settings;
+}
+
+// Only the JVM itself uses these ports, so the system picks them.
+const INNER_LISTENER: Settings = { bindAddress: LOOPBACK, listenPort: 0 };
+
+const BROKER_SETTINGS: Settings = {
+  ...INNER_LISTENER,
+  // The default is the host's name, which may change between starts.
+  brokerName: 'doorbuster',
+  brokerIP1: LOOPBACK,
+  brokerIP2: LOOPBACK,
+  autoCreateTopicEnable: 'false',
+  flushDiskType: 'SYNC_FLUSH',
+  cleanFileForciblyEnable: 'false',
+  // The default sizes take gigabytes.
+  mappedFileSizeCommitLog: 64 * 1024 * 1024,
+  mappedFileSizeConsumeQueue: 200_000,
+  mappedFileSizeTimerLog: 4 * 1024 * 1024,
+  maxHashSlotNum: 10_000,
+  maxIndexNum: 400_000,
+  // The defaults spend a fifth of a core while idle.
+  timerFlushIntervalMs: 60_000,
+  reviveQueueNum: 1,
+  // Check back after seconds, where the default is half a minute.
+  transactionTimeOut: 2000,
+  transactionCheckInterval: 1000,
+  transactionOpBatchInterval: 200,
+};
+
+const PROXY_SETTINGS = {
+  proxyMode: 'LOCAL',
+  enablePrintJstack: false,
+  minInvisibleTimeMillsForRecv: 1000,
+  grpcClientConsumerMinLongPollingTimeoutMillis: 500,
+};
+
+// The broker shares its cores with the service: the optimising compiler would cost more than it saves.
+const JVM_OPTIONS = ['-Xms256m', '-Xmx768m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
+
+export async function startRocketMq(options: RocketMqOptions): Promise<PrivateServer> {
+  const { java, classPath } = await ensureRocketMqRuntime();
+  const dir = await privateDir(options.dir);
+  const port = options.port ?? (await choosePort(dir));
+  const advertisedPort = options.advertisedPort ?? port;
+
+  const conf = await privateDir(join(dir, 'conf'));
+  const proxySettings = { ...PROXY_SETTINGS, grpcServerPort: advertisedPort, localServeAddr: LOOPBACK };
+  await writePrivateFile(join(conf, 'namesrv.conf'), asProperties(INNER_LISTENER));
+  await writePrivateFile(join(conf, 'broker.conf'), asProperties({ ...BROKER_SETTINGS, ...options.brokerSettings }));
+  await writePrivateFile(join(conf, 'rmq-proxy.json'), JSON.stringify(proxySettings));
+
+  return launchServer({
+    name: 'RocketMQ',
+    file: java,
+    args: [
+      ...JVM_OPTIONS,
+      '-Djava.net.preferIPv4Stack=true',
+      // RocketMQ keeps its store in the home folder.
+      `-Duser.home=${dir}`,
+      'Launcher',
+      String(port),
+      ...options.topics,
+    ],
+    cwd: dir,
+    env: { ...JAVA_ENV, CLASSPATH: classPath, ROCKETMQ_HOME: dir, RMQ_PROXY_HOME: dir },
+    readyLine: /RocketMQ is ready/,
+    url: `rocketmq://${LOOPBACK}:${advertisedPort}`,
+    port,
+  });
+}
+
+function asProperties(settings: Settings): string {
+  return Object.entries(settings)
+    .map(([key, value]) => `${key}=${value}\n`)
+    .join('');
+}
