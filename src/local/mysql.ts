@@ -34,11 +34,14 @@ export async function startMysql(options: ServerOptions): Promise<PrivateServer>
   const file = await ensureProgram(MYSQL);
   const dir = await privateDir(options.dir);
   const data = join(dir, 'data');
-  if (!existsSync(data)) await createSystemTables(file, dir, data);
+  const isMariaDb = (await versionOf(file)).includes('MariaDB');
+  if (!existsSync(data)) await createSystemTables(file, isMariaDb, dir);
   const port = options.port ?? (await choosePort(dir));
   const password = await keptSecret(join(dir, 'password'));
   const initFile = join(dir, 'init.sql');
   await writePrivateFile(initFile, accountsSql(password));
+  // Without TLS, MySQL 8's login needs the server's key. On loopback nobody can stand between and swap it.
+  const query = isMariaDb ? '' : '?allowPublicKeyRetrieval=true';
 
   return launchServer({
     name: 'MySQL',
@@ -62,7 +65,7 @@ export async function startMysql(options: ServerOptions): Promise<PrivateServer>
     // At its start a server deletes every temporary table in this folder, even another server's.
     env: { TMPDIR: await privateDir(join(dir, 'tmp')) },
     readyLine: /: ready for connections/,
-    url: `mysql://doorbuster:${password}@${LOOPBACK}:${port}/doorbuster`,
+    url: `mysql://doorbuster:${password}@${LOOPBACK}:${port}/doorbuster${query}`,
     port,
   });
 }
@@ -72,11 +75,10 @@ async function versionOf(server: string): Promise<string> {
 }
 
 /** Works in a draft folder, so that an interrupted first start leaves nothing that looks finished. */
-async function createSystemTables(server: string, dir: string, data: string): Promise<void> {
+async function createSystemTables(server: string, isMariaDb: boolean, dir: string): Promise<void> {
   const draft = join(dir, 'draft');
   await rm(draft, { recursive: true, force: true });
   const prefix = dirname(dirname(await realpath(server)));
-  const isMariaDb = (await versionOf(server)).includes('MariaDB');
   if (isMariaDb) await ensureProgram(OPTION_READER);
   const [file, ...args] = isMariaDb
     ? // The script splits its arguments at spaces, so it gets a relative path.
@@ -89,7 +91,7 @@ async function createSystemTables(server: string, dir: string, data: string): Pr
     env: { TMPDIR: await privateDir(join(dir, 'tmp')) },
     log: join(dir, 'install.log'),
   });
-  await rename(draft, data);
+  await rename(draft, join(dir, 'data'));
 }
 
 /** Runs at every start, before the server takes clients. */

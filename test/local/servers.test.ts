@@ -7,7 +7,7 @@ import { startMysql } from '../../src/local/mysql.ts';
 import { startRedis } from '../../src/local/redis.ts';
 import { isListening, listeningAddresses, query, redisCall, rejectionOf, useScratch } from './helpers.ts';
 
-const withoutPassword = (url) => Object.assign(new URL(url), { password: '' }).href;
+const withoutPassword = (url, username = '') => Object.assign(new URL(url), { username, password: '' }).href;
 
 describe('a private MySQL', function () {
   this.timeout(120_000);
@@ -23,7 +23,8 @@ describe('a private MySQL', function () {
   });
 
   it('lets nobody in without the password', async () => {
-    for (const url of [withoutPassword(server.url), `mysql://root@127.0.0.1:${server.port}`]) {
+    for (const user of ['doorbuster', 'root']) {
+      const url = withoutPassword(server.url, user);
       expect((await rejectionOf(query(url, 'SELECT 1'))).message).to.match(/Access denied/);
     }
   });
