@@ -40,6 +40,7 @@ export async function up(knex: Knex): Promise<void> {
      starts_at DATETIME(3) NOT NULL,
      ends_at DATETIME(3),
      limit_per_buyer INT NOT NULL,
+     highest_limit INT NOT NULL COMMENT 'The audit judges by this, as a limit may be lowered after buyers reached it',
      pay_within_seconds INT NOT NULL,
      paused BOOLEAN NOT NULL DEFAULT FALSE,
      listed BOOLEAN NOT NULL DEFAULT TRUE,
@@ -98,5 +99,13 @@ export async function up(knex: Knex): Promise<void> {
      quantity INT NOT NULL,
      created_at DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
      PRIMARY KEY (target, target_id, idempotency_key)`,
+  );
+
+  await createTable(
+    knex,
+    'unreadable_messages',
+    `id CHAR(64) CHARACTER SET ascii PRIMARY KEY COMMENT 'SHA-256 of the body',
+     body TEXT NOT NULL,
+     created_at DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3)`,
   );
 }

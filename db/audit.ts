@@ -1,0 +1,96 @@
+import { IS_LIVE } from './orders.ts';
+import type { Session } from './session.ts';
+
+export interface AuditProblem {
+  kind: string;
+  /** The id of the sale, or the sku of the item. */
+  subject: string;
+  detail: string;
+}
+
+export interface AuditScope {
+  /** Every sale if left out. */
+  saleId: string | undefined;
+  /** A stock log that is unsettled after this long is stuck. */
+  stuckSeconds: number;
+}
+
+const PROBLEMS_OF_A_KIND = 20;
+
+/** Each query gives a row for each problem of its kind. `@sale` stands for the scope's condition on a sale's id. */
+const CHECKS: Record<string, string> = {
+  oversold: `SELECT id, CONCAT(live, ' units are in live orders, of a quantity of ', quantity)
+    FROM @figures WHERE live > quantity`,
+  stranded: `SELECT id, CONCAT(claimed, ' units are claimed, but only ', live, ' are in live orders')
+    FROM @figures WHERE claimed > live`,
+  miscounted: `SELECT id, CONCAT('the sale counts ', claimed, ' claimed and ', unpaid, ' unpaid units, its orders ', live,
+      ' and ', live_unpaid)
+    FROM @figures WHERE claimed < live OR (claimed = live AND unpaid <> live_unpaid)`,
+  unlogged: `SELECT id, CONCAT('committed stock logs add up to ', logged, ' units, live orders to ', live)
+    FROM @figures WHERE logged <> live`,
+  order_without_log: `SELECT o.sale_id, CONCAT('stock log ', o.stock_log_id, ' has orders for ', o.units, ' units, but ',
+      COALESCE(CONCAT('is ', l.status, ' with ', l.quantity), 'does not exist'))
+    FROM (SELECT sale_id, stock_log_id, SUM(quantity) AS units FROM orders WHERE @sale(sale_id) GROUP BY 1, 2) o
+    LEFT JOIN stock_logs l ON l.id = o.stock_log_id
+    WHERE l.id IS NULL OR l.status <> 'committed' OR l.quantity <> o.units`,
+  duplicate_key: `SELECT sale_id, CONCAT('buyer ', buyer_id, ' has ', COUNT(*), ' orders with key ', idempotency_key)
+    FROM orders WHERE @sale(sale_id) GROUP BY buyer_id, sale_id, idempotency_key HAVING COUNT(*) > 1`,
+  over_limit: `SELECT s.id, CONCAT('buyer ', o.buyer_id, ' holds ', o.units, ' units, over a limit of ', s.highest_limit)
+    FROM (SELECT buyer_id, sale_id, SUM(quantity) AS units FROM orders WHERE ${IS_LIVE} AND @sale(sale_id)
+          GROUP BY buyer_id, sale_id HAVING units > 1) o
+    JOIN sales s ON s.id = o.sale_id WHERE o.units > s.highest_limit`,
+  wrong_stock: `SELECT sku, CONCAT('stock is ', stock, ', but the applied stock logs leave ', supplied - decreased)
+    FROM @items WHERE stock <> supplied - decreased`,
+  wrong_sold: `SELECT sku, CONCAT('sold is ', sold, ', but the applied stock logs add up to ', increased)
+    FROM @items WHERE sold <> increased`,
+  over_promised: `SELECT sku, CONCAT('sales have sold or promised ', promised, ' units, of a supply of ', supplied)
+    FROM @items WHERE promised > supplied`,
+  stuck: `SELECT sale_id, CONCAT('stock log ', id, ' has been ', IF(status = 'pending', 'pending', 'unapplied'), ' since ',
+      created_at, ' UTC; check that a worker runs')
+    FROM stock_logs WHERE unsettled = 1 AND created_at < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
+};
+
+const FIGURES = `(SELECT id, quantity, claimed, unpaid, COALESCE(live, 0) AS live, COALESCE(live_unpaid, 0) AS live_unpaid,
+    (SELECT COALESCE(SUM(quantity), 0) FROM stock_logs WHERE sale_id = sales.id AND status = 'committed') AS logged
+  FROM sales LEFT JOIN (SELECT sale_id, SUM(quantity) AS live, SUM(IF(status = 'unpaid', quantity, 0)) AS live_unpaid
+    FROM orders WHERE ${IS_LIVE} AND @sale(sale_id) GROUP BY sale_id) o ON o.sale_id = sales.id
+  WHERE @sale(id)) figures`;
+
+function applied(mark: string): string {
+  return `(SELECT COALESCE(SUM(l.quantity), 0) FROM sales s JOIN stock_logs l ON l.sale_id = s.id
+    WHERE s.sku = items.sku AND l.${mark} IS NOT NULL)`;
+}
+
+const ITEMS = `(SELECT sku, supplied, stock, sold, ${applied('stock_applied_by')} AS decreased,
+    ${applied('sales_applied_by')} AS increased,
+    (SELECT SUM(IF(ends_at <= NOW(3), claimed, quantity)) FROM sales WHERE sales.sku = items.sku) AS promised
+  FROM items WHERE sku IN (SELECT sku FROM sales WHERE @sale(id))) item_figures`;
+
+function scoped(sql: string, { saleId, stuckSeconds }: AuditScope): [sql: string, values: string[]] {
+  const values: string[] = [];
+  const text = sql
+    .replace('@figures', FIGURES)
+    .replace('@items', ITEMS)
+    .replace('@stuck', String(stuckSeconds))
+    .replaceAll(/@sale\((\w+)\)/g, (_, column: string) => (saleId && values.push(saleId) ? `${column} = ?` : 'TRUE'));
+  return [text, values];
+}
+
+/** The session must read one snapshot, or a rush would raise false alarms. */
+export async function findProblems(session: Session, scope: AuditScope): Promise<AuditProblem[]> {
+  const problems: AuditProblem[] = [];
+  for (const [kind, sql] of Object.entries(CHECKS)) {
+    const rows = await session.rows<Omit<AuditProblem, 'kind'>>(
+      ...scoped(`WITH found (subject, detail) AS (${sql}) SELECT * FROM found LIMIT ${PROBLEMS_OF_A_KIND}`, scope),
+    );
+    problems.push(...rows.map((row) => ({ kind, ...row })));
+  }
+  return problems;
+}
+
+export async function isSettled(session: Session, scope: AuditScope): Promise<boolean> {
+  const rows = await session.rows(
+    ...scoped('SELECT 1 FROM stock_logs WHERE unsettled = 1 AND @sale(sale_id) LIMIT 1', scope),
+  );
+  return rows.length === 0;
+}

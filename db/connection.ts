@@ -1,0 +1,45 @@
+import type { Knex } from 'knex';
+import type { Connection } from 'mysql2';
+import { TIMING } from '../src/common/timing.ts';
+import { migrationSource } from './migrations/index.ts';
+
+// A fixed sql_mode matters: NO_BACKSLASH_ESCAPES would defeat the driver's escaping.
+// The network timeouts free the locks of a client that froze in the middle of a packet.
+const SESSION_SETUP = `
+  SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1,
+    innodb_lock_wait_timeout = 2, net_read_timeout = 3, net_write_timeout = 3;
+  SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`;
+
+export function knexConfig(url: string, poolSize = 2): Knex.Config {
+  return {
+    client: 'mysql2',
+    connection: {
+      uri: url,
+      timezone: 'Z',
+      decimalNumbers: true,
+      multipleStatements: true,
+      connectTimeout: TIMING.call,
+      trace: false,
+    },
+    pool: {
+      min: 0,
+      max: poolSize,
+      afterCreate: (connection: Connection, done: (error: Error | null) => void): void => {
+        connection.query({ sql: SESSION_SETUP, timeout: TIMING.call }, (error) => {
+          if (error) connection.stream.destroy();
+          done(error);
+        });
+      },
+    },
+    acquireConnectionTimeout: TIMING.database,
+    // Every failure reaches its caller, who reports it once.
+    log: { warn: () => {}, error: () => {} },
+    migrations: { migrationSource, tableName: 'doorbuster_migrations', disableTransactions: true },
+  };
+}
+
+declare module 'mysql2' {
+  interface Connection {
+    stream: import('node:net').Socket;
+  }
+}

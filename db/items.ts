@@ -1,0 +1,60 @@
+import { keysByAmount, type Page, type PageRequest, type Session } from './session.ts';
+
+export interface ItemDetails {
+  name: string;
+  description: string | null;
+  imageUrl: string | null;
+  listPrice: number | null;
+}
+
+export interface Item extends ItemDetails {
+  sku: string;
+  supplied: number;
+  stock: number;
+  sold: number;
+  createdAt: Date;
+}
+
+const COLUMNS = `sku, name, description, image_url AS imageUrl, list_price AS listPrice, supplied, stock, sold,
+  created_at AS createdAt`;
+
+export async function insertItem(session: Session, item: ItemDetails & Pick<Item, 'sku' | 'stock'>): Promise<void> {
+  await session.change(
+    'INSERT INTO items (sku, name, description, image_url, list_price, supplied, stock) VALUES (?)',
+    [[item.sku, item.name, item.description, item.imageUrl, item.listPrice, item.stock, item.stock]],
+  );
+}
+
+export function readItems(session: Session, skus: string[]): Promise<Item[]> {
+  return session.rows(`SELECT ${COLUMNS} FROM items WHERE sku IN (?)`, [skus]);
+}
+
+export function lockItems(session: Session, skus: string[]): Promise<Item[]> {
+  return session.rows(`SELECT ${COLUMNS} FROM items WHERE sku IN (?) ORDER BY sku FOR UPDATE`, [skus]);
+}
+
+export function listItems(session: Session, page: PageRequest): Promise<Page<Item>> {
+  return session.page<Item>({ table: 'items', columns: COLUMNS, key: 'sku', keyOf: ({ sku }) => sku }, {}, page);
+}
+
+/** The caller holds the item's lock. */
+export async function saveItem(session: Session, item: Item): Promise<void> {
+  await session.change(
+    'UPDATE items SET name = ?, description = ?, image_url = ?, list_price = ?, supplied = ?, stock = ? WHERE sku = ?',
+    [item.name, item.description, item.imageUrl, item.listPrice, item.supplied, item.stock, item.sku],
+  );
+}
+
+export function subtractFromStock(session: Session, unitsBySku: Map<string, number>): Promise<unknown> {
+  return updateEach(session, 'stock = stock - ?', unitsBySku);
+}
+
+export function addToSold(session: Session, unitsBySku: Map<string, number>): Promise<unknown> {
+  return updateEach(session, 'sold = sold + ?', unitsBySku);
+}
+
+function updateEach(session: Session, assignment: string, unitsBySku: Map<string, number>): Promise<unknown> {
+  return Promise.all(
+    keysByAmount(unitsBySku).map((values) => session.change(`UPDATE items SET ${assignment} WHERE sku IN (?)`, values)),
+  );
+}

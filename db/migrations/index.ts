@@ -1,0 +1,18 @@
+import type { Knex } from 'knex';
+import * as orderPipeline from './001-order-pipeline.ts';
+
+/** Named here, not by file, so that the source and the build record the same names. */
+const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
+  '001-order-pipeline': orderPipeline,
+};
+
+export const MIGRATION_NAMES = Object.keys(MIGRATIONS);
+
+export const migrationSource: Knex.MigrationSource<[string, Pick<Knex.Migration, 'up'>]> = {
+  getMigrations: async () => Object.entries(MIGRATIONS),
+  getMigrationName: ([name]) => name,
+  getMigration: async ([name, { up }]) => ({
+    up,
+    down: () => Promise.reject(new Error(`${name} cannot be undone without losing orders. Restore a backup instead.`)),
+  }),
+};

@@ -1,0 +1,106 @@
+import type { Knex } from 'knex';
+import type { Connection, ResultSetHeader } from 'mysql2';
+
+type Scalar = string | number | boolean | Date | null;
+export type Value = Scalar | readonly Scalar[] | readonly (readonly Scalar[])[];
+
+interface Statement {
+  sql: string;
+  resolve: (result: unknown) => void;
+  reject: (error: Error) => void;
+}
+
+export interface PageRequest {
+  limit: number;
+  after?: string | undefined;
+}
+
+export interface Page<T> {
+  data: T[];
+  next: string | null;
+}
+
+/**
+ * One connection, for one piece of work. Statements made in the same tick travel as one packet and run in order,
+ * up to the first that fails: in a rush each round trip waits for a whole turn of a busy event loop.
+ */
+export class Session {
+  readonly #connection: Connection;
+  readonly #knex: Knex;
+  #unsent: Statement[] = [];
+  #sending = false;
+  #failure: Error | null = null;
+
+  constructor(connection: Connection, knex: Knex) {
+    this.#connection = connection;
+    this.#knex = knex;
+  }
+
+  rows<Row>(sql: string, values?: Value[]): Promise<Row[]> {
+    return this.#run(sql, values) as Promise<Row[]>;
+  }
+
+  /** Resolves to the number of rows found, changed or not. */
+  async change(sql: string, values?: Value[]): Promise<number> {
+    return ((await this.#run(sql, values)) as ResultSetHeader).affectedRows;
+  }
+
+  /** A page of `table` in the order of `key`. A filter that is undefined does not apply. */
+  async page<Row>(
+    source: { table: string; columns: string; key: string; keyOf(row: Row): string },
+    filters: Record<string, Scalar | undefined>,
+    { limit, after }: PageRequest,
+  ): Promise<Page<Row>> {
+    const query = this.#knex(source.table)
+      .select(this.#knex.raw(source.columns))
+      .where(Object.fromEntries(Object.entries(filters).filter(([, value]) => value !== undefined)))
+      .orderBy(source.key)
+      .limit(limit + 1);
+    if (after !== undefined) query.where(source.key, '>', after);
+    const { sql, bindings } = query.toSQL();
+    const rows = await this.rows<Row>(sql, bindings as Value[]);
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    return { data: rows.slice(0, limit), next: last ? source.keyOf(last) : null };
+  }
+
+  #run(sql: string, values?: Value[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.#unsent.push({ sql: values ? this.#connection.format(sql, values) : sql, resolve, reject });
+      if (!this.#sending) void this.#send();
+    });
+  }
+
+  async #send(): Promise<void> {
+    this.#sending = true;
+    await Promise.resolve();
+    while (this.#unsent.length > 0) {
+      const statements = this.#unsent;
+      this.#unsent = [];
+      // Nothing follows a failure: after a deadlock it would run outside the transaction.
+      const results = this.#failure ? [] : await this.#query(statements);
+      for (const [index, { resolve, reject }] of statements.entries()) {
+        if (this.#failure) reject(this.#failure);
+        else resolve(results[index]);
+      }
+    }
+    this.#sending = false;
+  }
+
+  #query(statements: Statement[]): Promise<unknown[]> {
+    return new Promise((resolve) => {
+      this.#connection.query(statements.map(({ sql }) => sql).join(';'), (error, results) => {
+        this.#failure = error;
+        resolve(statements.length === 1 ? [results] : (results as unknown[]));
+      });
+    });
+  }
+}
+
+/** Groups keys by amount, so that a thousand rows take a handful of UPDATEs. */
+export function keysByAmount(amounts: Iterable<readonly [string, number]>): [amount: number, keys: string[]][] {
+  const groups = new Map<number, string[]>();
+  for (const [key, amount] of amounts) {
+    if (!groups.get(amount)?.push(key)) groups.set(amount, [key]);
+  }
+  return [...groups];
+}

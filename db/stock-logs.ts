@@ -1,0 +1,110 @@
+import { keysByAmount, type Page, type PageRequest, type Session } from './session.ts';
+
+export const STOCK_LOG_STATUSES = ['pending', 'committed', 'rolled_back'] as const;
+export type StockLogStatus = (typeof STOCK_LOG_STATUSES)[number];
+export type Decider = 'producer' | 'check_back' | 'sweeper';
+export type Applier = 'consumer' | 'sweeper';
+/** The column in which a consumer marks the rows that it has applied. */
+export type AppliedMark = 'stock_applied_by' | 'sales_applied_by';
+
+export interface StockLog {
+  id: string;
+  saleId: string;
+  sku: string;
+  kind: 'purchase';
+  /** Units taken. */
+  quantity: number;
+  status: StockLogStatus;
+  decidedBy: Decider | null;
+  stockAppliedBy: Applier | null;
+  salesAppliedBy: Applier | null;
+  createdAt: Date;
+  deadline: Date;
+}
+
+export type StockLogName = Pick<StockLog, 'id' | 'saleId' | 'sku'>;
+export type StockChange = Pick<StockLog, 'id' | 'sku' | 'quantity'>;
+
+const COLUMNS = `id, sale_id AS saleId, sku, kind, quantity, status, decided_by AS decidedBy,
+  stock_applied_by AS stockAppliedBy, sales_applied_by AS salesAppliedBy, created_at AS createdAt, deadline`;
+
+export async function insertPendingLogs(session: Session, logs: StockLogName[], deadline: Date): Promise<void> {
+  await session.change('INSERT INTO stock_logs (id, sale_id, sku, kind, status, deadline) VALUES ?', [
+    logs.map(({ id, saleId, sku }) => [id, saleId, sku, 'purchase', 'pending', deadline]),
+  ]);
+}
+
+/** Resolves to false if a check-back rolled any of them back first. */
+export async function commitLogs(session: Session, unitsByLog: Map<string, number>): Promise<boolean> {
+  const counts = await Promise.all(
+    keysByAmount(unitsByLog).map((values) =>
+      session.change(
+        `UPDATE stock_logs SET status = 'committed', decided_by = 'producer', quantity = ?
+         WHERE id IN (?) AND status = 'pending'`,
+        values,
+      ),
+    ),
+  );
+  return counts.reduce((sum, count) => sum + count, 0) === unitsByLog.size;
+}
+
+/** Only the producer may give up before the deadline. Resolves to the rows as they then are. */
+export async function rollBackLogs(
+  session: Session,
+  ids: string[],
+  decider: Decider,
+): Promise<Pick<StockLog, 'id' | 'saleId' | 'status'>[]> {
+  const [, logs] = await Promise.all([
+    session.change(
+      `UPDATE stock_logs SET status = 'rolled_back', decided_by = ?
+       WHERE id IN (?) AND status = 'pending' AND (? OR deadline <= NOW(3))`,
+      [decider, ids, decider === 'producer'],
+    ),
+    session.rows<StockLog>('SELECT id, sale_id AS saleId, status FROM stock_logs WHERE id IN (?)', [ids]),
+  ]);
+  return logs;
+}
+
+export function readUnapplied(session: Session, ids: string[], mark: AppliedMark): Promise<StockChange[]> {
+  return session.rows(
+    `SELECT id, sku, quantity FROM stock_logs WHERE id IN (?) AND status = 'committed' AND ${mark} IS NULL`,
+    [ids],
+  );
+}
+
+export async function markApplied(session: Session, ids: string[], mark: AppliedMark, applier: Applier): Promise<void> {
+  await session.change(`UPDATE stock_logs SET ${mark} = ? WHERE id IN (?)`, [applier, ids]);
+}
+
+/** Rows that are still pending, or committed and not applied by every consumer, after `seconds`. */
+export function readUnsettled(
+  session: Session,
+  seconds: number,
+  limit: number,
+): Promise<Pick<StockLog, 'id' | 'status'>[]> {
+  return session.rows(
+    `SELECT id, status FROM stock_logs FORCE INDEX (unsettled_logs)
+     WHERE unsettled = 1 AND created_at <= NOW(3) - INTERVAL ? SECOND ORDER BY id LIMIT ?`,
+    [seconds, limit],
+  );
+}
+
+export async function readLag(session: Session, mark: AppliedMark): Promise<{ behind: number; lagMs: number }> {
+  const [lag] = (await session.rows(
+    `SELECT COUNT(*) AS behind, COALESCE(TIMESTAMPDIFF(MICROSECOND, MIN(created_at), NOW(3)) DIV 1000, 0) AS lagMs
+     FROM stock_logs FORCE INDEX (unsettled_logs) WHERE unsettled = 1 AND status = 'committed' AND ${mark} IS NULL`,
+  )) as [{ behind: number; lagMs: number }];
+  return lag;
+}
+
+export function listStockLogs(
+  session: Session,
+  { saleId, status }: { saleId?: string | undefined; status?: StockLogStatus | undefined },
+  page: PageRequest,
+): Promise<Page<StockLog>> {
+  return session.page<StockLog>(
+    { table: 'stock_logs', columns: COLUMNS, key: 'id', keyOf: ({ id }) => id },
+    { sale_id: saleId, status, unsettled: status === 'pending' || undefined },
+    page,
+  );
+}

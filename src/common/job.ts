@@ -1,0 +1,30 @@
+import { setTimeout } from 'node:timers/promises';
+import { reportTrouble } from './log.ts';
+
+const PAUSE_AFTER_FAILURE_MS = 500;
+
+/** Background work, as one bounded pass that can be repeated. */
+export interface Job {
+  name: string;
+  pauseMs: number;
+  /** Resolves to true if more work is waiting, and the pause should be skipped. */
+  pass(): Promise<boolean>;
+}
+
+/** Repeats the job until the returned function is called. A pass that is cut short is as safe as a crash. */
+export function startJob(job: Job): () => void {
+  let stopped = false;
+  void (async (): Promise<void> => {
+    while (!stopped) {
+      try {
+        if (!(await job.pass())) await setTimeout(job.pauseMs);
+      } catch (error) {
+        if (!stopped) reportTrouble(`${job.name} failed`, error);
+        await setTimeout(PAUSE_AFTER_FAILURE_MS);
+      }
+    }
+  })();
+  return () => {
+    stopped = true;
+  };
+}

@@ -1,0 +1,53 @@
+/** Every way in which a request can be refused. Codes are stable; titles may be reworded. */
+export const CATALOGUE = {
+  invalid_request: { status: 400, title: 'The request is not valid.' },
+  unauthorized: { status: 401, title: 'A valid bearer token is required.' },
+  pass_required: { status: 403, title: 'This sale needs a pass.' },
+  challenge_failed: { status: 403, title: 'The captcha was not solved.' },
+  not_eligible: { status: 403, title: 'This sale is not open to this buyer.' },
+  not_found: { status: 404, title: 'There is no such thing.' },
+  method_not_allowed: { status: 405, title: 'This address does not take that method.' },
+  sold_out: { status: 409, title: 'The sale is sold out.' },
+  not_enough_stock: { status: 409, title: 'Fewer units are left than were asked for.' },
+  limit_reached: { status: 409, title: 'The order would take the buyer past the limit.' },
+  not_started: { status: 409, title: 'The sale has not started.' },
+  ended: { status: 409, title: 'The sale has ended.' },
+  paused: { status: 409, title: 'The sale is paused.' },
+  wrong_status: { status: 409, title: "The order's status does not allow this step." },
+  refund_due: { status: 409, title: 'The payment cannot be used, and is recorded as owed back.' },
+  already_exists: { status: 409, title: 'That exists already.' },
+  too_large: { status: 413, title: 'The request is too large.' },
+  key_reused: { status: 422, title: 'This Idempotency-Key was used before with another quantity.' },
+  wrong_amount: { status: 422, title: "The amount is not the order's total." },
+  rate_limited: { status: 429, title: 'Too many requests. Try again shortly.' },
+  overloaded: { status: 503, title: 'The service is too busy. Nothing was taken; try again shortly.' },
+  unavailable: { status: 503, title: 'A server that is needed did not answer. Try again shortly.' },
+} as const;
+
+export type RefusalCode = keyof typeof CATALOGUE;
+
+export interface FieldError {
+  field: string;
+  message: string;
+}
+
+/** A value, not an Error: a crowd is refused all the time, and stacks are costly. Only faults are thrown. */
+export class Refusal {
+  constructor(
+    readonly code: RefusalCode,
+    readonly detail?: string,
+    readonly errors?: FieldError[],
+  ) {}
+
+  static invalid(...errors: FieldError[]): Refusal {
+    return new Refusal(
+      'invalid_request',
+      errors.map(({ field, message }) => `${field}: ${message}`).join('; '),
+      errors,
+    );
+  }
+
+  static missing(what: string): Refusal {
+    return new Refusal('not_found', `There is no such ${what}.`);
+  }
+}
