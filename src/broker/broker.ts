@@ -1,0 +1,32 @@
+import type { ConsumerName } from './names.ts';
+
+export type Resolution = 'commit' | 'rollback' | 'unknown';
+
+/** The broker's question about a half message whose fate it has not heard. */
+export type CheckBack = (body: string) => Promise<Resolution>;
+
+/** Stored by the broker, and hidden from consumers until it is committed. */
+export interface HalfMessage {
+  commit(): Promise<void>;
+  rollback(): Promise<void>;
+}
+
+export interface Delivery {
+  bodies: string[];
+  ack(): Promise<void>;
+}
+
+/** The most messages in one delivery. RocketMQ gives no more. */
+export const DELIVERY_SIZE = 32;
+
+export interface Broker {
+  /** True if messages never leave this process, which must then run the consumers whatever its role. */
+  readonly inProcess: boolean;
+  readonly connected: boolean;
+  /** Waits for the broker, however long it is away. */
+  connect(checkBack: CheckBack, consumers: readonly ConsumerName[], signal: AbortSignal): Promise<void>;
+  sendHalf(body: string): Promise<HalfMessage>;
+  /** May wait some seconds for messages, and may bring none. */
+  receive(consumer: ConsumerName): Promise<Delivery>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,75 @@
+import pTimeout from 'p-timeout';
+import { startJob } from '../common/job.ts';
+import { TIMING } from '../common/timing.ts';
+import { waitFor } from '../common/wait-for.ts';
+
+const PROBE_EVERY_MS = 1000;
+
+export interface LinkedClient<Client> {
+  name: string;
+  create(): Client;
+  start(client: Client): Promise<void>;
+  probe(client: Client): Promise<void>;
+  stop(client: Client): Promise<void>;
+}
+
+/** Keeps one working client. A client that fails is replaced, as it may have gone deaf for good. */
+export class Link<Client> {
+  readonly #kind: LinkedClient<Client>;
+  #client: Client | undefined;
+  #stopWatching: (() => void) | undefined;
+
+  constructor(kind: LinkedClient<Client>) {
+    this.#kind = kind;
+  }
+
+  get connected(): boolean {
+    return this.#client !== undefined;
+  }
+
+  async open(signal: AbortSignal): Promise<void> {
+    await waitFor(this.#kind.name, () => this.#connect(), signal);
+    this.#stopWatching = startJob({
+      name: `the link to ${this.#kind.name}`,
+      pauseMs: PROBE_EVERY_MS,
+      pass: async () => {
+        await (this.connected ? this.use((client) => this.#kind.probe(client)) : this.#connect());
+        return false;
+      },
+    });
+  }
+
+  /** Fails at once while there is no client. */
+  async use<T>(call: (client: Client) => Promise<T>): Promise<T> {
+    const client = this.#client;
+    if (!client) throw new Error(`Not connected to ${this.#kind.name}`);
+    try {
+      return await call(client);
+    } catch (error) {
+      if (this.#client === client) await this.#discard();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#stopWatching?.();
+    await this.#discard();
+  }
+
+  async #connect(): Promise<void> {
+    const client = this.#kind.create();
+    try {
+      await pTimeout(this.#kind.start(client), { milliseconds: 2 * TIMING.call, message: 'It did not answer in time' });
+    } catch (error) {
+      await this.#kind.stop(client);
+      throw error;
+    }
+    this.#client = client;
+  }
+
+  async #discard(): Promise<void> {
+    const client = this.#client;
+    this.#client = undefined;
+    if (client) await this.#kind.stop(client);
+  }
+}
