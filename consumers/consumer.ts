@@ -1,0 +1,42 @@
+import type { Database } from '../db/database.ts';
+import { setAside } from '../db/unreadable-messages.ts';
+import { type Broker, DELIVERY_SIZE, type Delivery } from '../src/broker/broker.ts';
+import { readMessage } from '../src/broker/message.ts';
+import type { Job } from '../src/common/job.ts';
+import { reportTrouble } from '../src/common/log.ts';
+import { decreaseStock } from './decrease-stock.ts';
+import { applyOnce, type Effect } from './effect.ts';
+import { increaseSales } from './increase-sales.ts';
+
+export const EFFECTS: readonly Effect[] = [decreaseStock, increaseSales];
+
+/** Lets messages gather: a delivery costs the same however many it brings. */
+const GATHER_MS = 200;
+
+export function consumerJob(database: Database, broker: Broker, effect: Effect): Job {
+  // A delivery that failed is tried again before more are taken, so an outage of MySQL dead-letters nothing.
+  let unapplied: Delivery | undefined;
+  return {
+    name: `the ${effect.name} consumer`,
+    pauseMs: GATHER_MS,
+    async pass() {
+      unapplied ??= await broker.receive(effect.name);
+      const delivery = unapplied;
+      const ids: string[][] = [];
+      const unreadable: string[] = [];
+      for (const body of delivery.bodies) {
+        const named = readMessage(body);
+        if (named) ids.push(named);
+        else unreadable.push(body);
+      }
+      if (ids.length > 0) await applyOnce(database, effect, ids.flat(), 'consumer');
+      if (unreadable.length > 0) {
+        await database.use((session) => setAside(session, unreadable));
+        reportTrouble('a message was set aside', 'It cannot be read. See /v1/admin/unreadable-messages.');
+      }
+      unapplied = undefined;
+      await delivery.ack();
+      return delivery.bodies.length === DELIVERY_SIZE;
+    },
+  };
+}

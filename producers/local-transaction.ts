@@ -1,0 +1,78 @@
+import { insertOrders } from '../db/orders.ts';
+import { claimUnits, lockSales, type Sale } from '../db/sales.ts';
+import { commitLogs, type StockLogName } from '../db/stock-logs.ts';
+import { troubleReporter } from '../src/common/log.ts';
+import { readBooks } from '../src/orders/books.ts';
+import { decideGroup, type Grant } from '../src/orders/decide.ts';
+import type { Decision, OrderRequest } from '../src/orders/request.ts';
+import { countOf } from '../src/sales/state.ts';
+import type { Pipeline } from './pipeline.ts';
+
+const leftToLapse = troubleReporter('a hold in Redis was left to lapse');
+
+type SaleLog = StockLogName & { sale: Sale };
+
+/** Step 3, for one group. */
+export class LocalTransaction {
+  readonly #pipeline: Pipeline;
+  readonly #logs: SaleLog[];
+  readonly #requests: OrderRequest[];
+  readonly #grants = new Map<string, Grant>();
+  #salesAfter: Sale[] = [];
+  /** True only once the transaction is known to have committed. */
+  decisions: Decision[] = [];
+
+  constructor(pipeline: Pipeline, logs: SaleLog[], requests: OrderRequest[]) {
+    this.#pipeline = pipeline;
+    this.#logs = logs;
+    this.#requests = requests;
+  }
+
+  /** 3a. Resolves to false if Redis granted nothing, so that the locks are not worth taking. */
+  async preDecrement(): Promise<boolean> {
+    const wanted = new Map<string, number>();
+    for (const { saleId, quantity } of this.#requests) wanted.set(saleId, (wanted.get(saleId) ?? 0) + quantity);
+    const granted = await this.#pipeline.holds.take(
+      this.#logs.map(({ id, saleId, sale }) => ({ id, saleId, wanted: wanted.get(saleId) ?? 0, count: countOf(sale) })),
+    );
+    for (const [index, { id, saleId }] of this.#logs.entries()) {
+      this.#grants.set(saleId, { stockLogId: id, units: granted[index] ?? 0 });
+    }
+    return granted.some((units) => units > 0);
+  }
+
+  /** 3b. MySQL decides, whatever Redis granted. */
+  createOrders(): Promise<void> {
+    return this.#pipeline.database.transaction(async (session) => {
+      const [, books] = await Promise.all([
+        lockSales(session, [...this.#grants.keys()]),
+        readBooks(session, this.#requests),
+      ]);
+      const { decisions, newOrders, taken } = decideGroup(this.#requests, books, this.#grants);
+      const [stillPending] = await Promise.all([
+        commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, taken.get(saleId) ?? 0]))),
+        claimUnits(session, taken),
+        insertOrders(session, newOrders),
+      ]);
+      if (!stillPending) throw new Error('A check-back rolled the stock log back first');
+      this.decisions = decisions;
+      this.#salesAfter = books.sales.map((sale) => {
+        const units = taken.get(sale.id);
+        return units ? { ...sale, claimed: sale.claimed + units, version: sale.version + 1 } : sale;
+      });
+    });
+  }
+
+  /** After the commit: the holds give way to the new counts. */
+  publishCounts(): Promise<void> {
+    this.#pipeline.knownSales.remember(this.#salesAfter);
+    const counts = new Map(this.#salesAfter.map((sale) => [sale.id, countOf(sale)]));
+    return this.#pipeline.holds
+      .drop(this.#logs.map(({ id, saleId }) => ({ id, saleId, count: counts.get(saleId) })))
+      .catch(leftToLapse);
+  }
+
+  dropHolds(): Promise<void> {
+    return this.#pipeline.holds.drop(this.#logs).catch(leftToLapse);
+  }
+}

@@ -1,0 +1,14 @@
+import type { Database } from '../db/database.ts';
+import type { Broker } from '../src/broker/broker.ts';
+import type { Clock } from '../src/sales/clock.ts';
+import type { KnownSales } from '../src/sales/known-sales.ts';
+import type { Holds } from '../src/stock/holds.ts';
+
+/** What the four steps work with. */
+export interface Pipeline {
+  database: Database;
+  broker: Broker;
+  holds: Holds;
+  clock: Clock;
+  knownSales: KnownSales;
+}

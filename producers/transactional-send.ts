@@ -1,0 +1,63 @@
+import { CommitUnknown } from '../db/database.ts';
+import type { Sale } from '../db/sales.ts';
+import { insertPendingLogs } from '../db/stock-logs.ts';
+import type { HalfMessage } from '../src/broker/broker.ts';
+import { writeMessage } from '../src/broker/message.ts';
+import { newStockLogId } from '../src/common/ids.ts';
+import { troubleReporter } from '../src/common/log.ts';
+import { TIMING } from '../src/common/timing.ts';
+import type { Decision, OrderRequest } from '../src/orders/request.ts';
+import { settleLogs } from './check-back.ts';
+import { LocalTransaction } from './local-transaction.ts';
+import type { Pipeline } from './pipeline.ts';
+
+export interface SentGroup {
+  /** One for each request; or undefined if Redis had no unit for the group, and MySQL was not asked. */
+  decisions: Decision[] | undefined;
+  /** Step 4 and the tidying of Redis, which the buyers need not wait for. Never rejects. */
+  finished: Promise<unknown>;
+}
+
+/**
+ * Takes one group of requests for `sales` through the four steps.
+ * If it throws `CommitUnknown`, the orders may exist. After any other failure they never will.
+ */
+export async function sendGroup(pipeline: Pipeline, sales: Sale[], requests: OrderRequest[]): Promise<SentGroup> {
+  const { database, broker, holds, clock } = pipeline;
+  if (!broker.connected || !holds.connected) throw new Error(`${broker.connected ? 'Redis' : 'The broker'} is away`);
+  const logs = sales.map((sale) => ({ id: newStockLogId(), saleId: sale.id, sku: sale.sku, sale }));
+  const ids = logs.map(({ id }) => id);
+  const local = new LocalTransaction(pipeline, logs, requests);
+  let half: HalfMessage | undefined;
+
+  /** Decides the rows first and then acts on them: a COMMIT whose reply was lost may have run. */
+  async function giveUp(): Promise<boolean> {
+    const resolution = await settleLogs(pipeline, ids, 'producer');
+    if (resolution === 'rollback') void half?.rollback().catch(troubleReporter('a message was not rolled back'));
+    return resolution === 'rollback';
+  }
+
+  function abandon(): Promise<unknown> {
+    return Promise.all([local.dropHolds(), giveUp().catch(troubleReporter('a stock log was left to the check-back'))]);
+  }
+
+  // 1. The stock log.
+  await database.use((session) => insertPendingLogs(session, logs, new Date(clock.now() + TIMING.stockLog)));
+  try {
+    // 2. The half message.
+    half = await broker.sendHalf(writeMessage(ids));
+    // 3. The local transaction.
+    if (!(await local.preDecrement())) return { decisions: undefined, finished: abandon() };
+    await local.createOrders();
+  } catch (error) {
+    if (!(error instanceof CommitUnknown)) {
+      void abandon();
+      throw error;
+    }
+    const rolledBack = await giveUp().catch(() => Promise.reject(error));
+    if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
+  }
+  // 4. The message commit. If it is lost, the broker checks back.
+  const committed = half?.commit().catch(troubleReporter('a message commit was left to the check-back'));
+  return { decisions: local.decisions, finished: Promise.all([local.publishCounts(), committed]) };
+}

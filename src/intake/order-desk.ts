@@ -1,0 +1,167 @@
+import { CommitUnknown } from '../../db/database.ts';
+import type { Order } from '../../db/orders.ts';
+import type { Sale } from '../../db/sales.ts';
+import type { Pipeline } from '../../producers/pipeline.ts';
+import { sendGroup } from '../../producers/transactional-send.ts';
+import { Batcher } from '../common/batcher.ts';
+import type { Job } from '../common/job.ts';
+import { reportTrouble } from '../common/log.ts';
+import type { RefusalCode } from '../common/refusal.ts';
+import { TIMING } from '../common/timing.ts';
+import { readBooks } from '../orders/books.ts';
+import { decideGroup } from '../orders/decide.ts';
+import type { Decision, OrderRequest } from '../orders/request.ts';
+import { remainingOf, stateOf } from '../sales/state.ts';
+
+const GROUP_CAP = 1000;
+/** A request that only others' holds stand in the way of comes back after this, so that it does not spin the pipeline. */
+const HELD_PAUSE_MS = 20;
+
+/** `unknown`: the order may have been committed, or may yet be. Only a poll can tell. */
+export type Outcome = Order | RefusalCode | 'unknown';
+
+export interface Attempt extends OrderRequest {
+  /** Called once. */
+  answer(outcome: Outcome): void;
+  /** Called when the attempt joins the pipeline's queue, which may be more than once. */
+  onQueued?(): void;
+  /** The desk's own: where the attempt is, and why it is in the look-up lane. */
+  stage: 'new' | 'queued' | 'deciding' | 'held' | 'failed' | 'answered';
+}
+
+/**
+ * Takes order requests and sees that each is answered by its deadline. There are two lanes. The pipeline makes orders.
+ * The look-up lane takes no lock, and serves requests that look hopeless: only MySQL may say that a key has no order.
+ */
+export class OrderDesk implements Job {
+  readonly name = 'answering overdue requests';
+  readonly pauseMs = 50;
+  readonly #pipeline: Pipeline;
+  readonly #capacity: number;
+  /** In order of arrival, and so of deadline. */
+  readonly #open = new Set<Attempt>();
+  readonly #orderLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#order(group));
+  readonly #lookUpLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#lookUp(group));
+  #unfinishedGroups = 0;
+
+  constructor(pipeline: Pipeline, capacity: number) {
+    this.#pipeline = pipeline;
+    this.#capacity = capacity;
+  }
+
+  get depth(): number {
+    return this.#open.size;
+  }
+
+  get idle(): boolean {
+    return this.#open.size === 0 && this.#unfinishedGroups === 0;
+  }
+
+  place(attempt: Attempt): void {
+    if (this.#open.size >= this.#capacity) return attempt.answer('overloaded');
+    this.#open.add(attempt);
+    if (this.#openSaleFor(attempt, attempt.deadline - TIMING.request)) this.#queue(attempt);
+    else this.#lookUpLane.add(attempt);
+  }
+
+  async pass(): Promise<boolean> {
+    const now = this.#pipeline.clock.now();
+    for (const attempt of this.#open) {
+      if (now < attempt.deadline) break;
+      if (attempt.stage !== 'deciding')
+        this.#answer(attempt, attempt.stage === 'failed' ? 'unavailable' : 'overloaded');
+      else if (now >= attempt.deadline + TIMING.answerGrace) this.#answer(attempt, 'unknown');
+    }
+    return false;
+  }
+
+  /** The sold-out flag, and its like for the window and a pause. */
+  #openSaleFor({ saleId, quantity }: Attempt, now: number): Sale | undefined {
+    const sale = this.#pipeline.knownSales.get(saleId);
+    const hopeful =
+      sale && stateOf(sale, now) === 'open' && quantity <= Math.min(remainingOf(sale), sale.limitPerBuyer);
+    return hopeful ? sale : undefined;
+  }
+
+  #queue(attempt: Attempt): void {
+    attempt.stage = 'queued';
+    this.#orderLane.add(attempt);
+    attempt.onQueued?.();
+  }
+
+  async #order(waiting: Attempt[]): Promise<void> {
+    const now = this.#pipeline.clock.now();
+    const sales = new Set<Sale>();
+    const group: Attempt[] = [];
+    for (const attempt of waiting) {
+      if (attempt.stage === 'answered') continue;
+      const sale = this.#openSaleFor(attempt, now);
+      if (sale) {
+        sales.add(sale);
+        attempt.stage = 'deciding';
+        group.push(attempt);
+      } else this.#lookUpLane.add(attempt);
+    }
+    if (group.length === 0) return;
+
+    try {
+      const { decisions, finished } = await sendGroup(this.#pipeline, [...sales], group);
+      this.#unfinishedGroups++;
+      void finished.then(() => this.#unfinishedGroups--);
+      if (decisions) this.#orderLane.putBack(this.#answerDecided(group, decisions, 'queued'));
+      else this.#divert(group, 'held');
+    } catch (error) {
+      reportTrouble('a group of orders failed', error);
+      // A retry of an earlier order can still be answered, if it is not MySQL that failed.
+      if (error instanceof CommitUnknown) for (const attempt of group) this.#answer(attempt, 'unknown');
+      else this.#divert(group, 'failed');
+    }
+  }
+
+  async #lookUp(waiting: Attempt[]): Promise<void> {
+    const group = waiting.filter(({ stage }) => stage !== 'answered');
+    if (group.length === 0) return;
+    try {
+      const books = await this.#pipeline.database.use((session) => readBooks(session, group));
+      this.#pipeline.knownSales.remember(books.sales);
+      const held: Attempt[] = [];
+      for (const attempt of this.#answerDecided(group, decideGroup(group, books).decisions)) {
+        if (attempt.stage === 'failed') this.#answer(attempt, 'unavailable');
+        else if (attempt.stage === 'held') held.push(attempt);
+        else this.#queue(attempt);
+      }
+      if (held.length > 0) setTimeout(() => this.#orderLane.putBack(held), HELD_PAUSE_MS);
+    } catch (error) {
+      reportTrouble('a look-up of orders failed', error);
+      for (const attempt of group) this.#answer(attempt, 'unavailable');
+    }
+  }
+
+  /** Returns the attempts that must wait. */
+  #answerDecided(group: Attempt[], decisions: Decision[], nextStage?: Attempt['stage']): Attempt[] {
+    const waiting: Attempt[] = [];
+    for (const [index, attempt] of group.entries()) {
+      const decision = decisions[index] as Decision;
+      if (decision !== 'wait') this.#answer(attempt, decision);
+      else if (attempt.stage !== 'answered') {
+        attempt.stage = nextStage ?? attempt.stage;
+        waiting.push(attempt);
+      }
+    }
+    return waiting;
+  }
+
+  #divert(group: Attempt[], stage: 'held' | 'failed'): void {
+    for (const attempt of group) {
+      if (attempt.stage === 'answered') continue;
+      attempt.stage = stage;
+      this.#lookUpLane.add(attempt);
+    }
+  }
+
+  #answer(attempt: Attempt, outcome: Outcome): void {
+    if (!this.#open.delete(attempt)) return;
+    attempt.stage = 'answered';
+    attempt.answer(outcome);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Order } from '../../db/orders.ts';
+import type { RefusalCode } from '../common/refusal.ts';
+import { TIMING } from '../common/timing.ts';
+import type { OrderRequest } from '../orders/request.ts';
+import type { Clock } from '../sales/clock.ts';
+import type { Attempt, OrderDesk } from './order-desk.ts';
+import type { Tickets } from './tickets.ts';
+
+export class Queued {
+  constructor(readonly ticket: string) {}
+}
+
+/** Resolves to the outcome, or to a ticket: when the outcome is unknown or, unless `wait`, once the request is queued. */
+export function placeOrder(
+  { desk, tickets, clock }: { desk: OrderDesk; tickets: Tickets; clock: Clock },
+  request: Omit<OrderRequest, 'deadline'>,
+  wait: boolean,
+): Promise<Order | RefusalCode | Queued> {
+  return new Promise((resolve) => {
+    let ticketId: string | undefined;
+    function giveTicket(): void {
+      if (ticketId) return;
+      const { id, token } = tickets.issue(attempt);
+      ticketId = id;
+      resolve(new Queued(token));
+    }
+    const attempt: Attempt = {
+      saleId: request.saleId,
+      buyerId: request.buyerId,
+      key: request.key,
+      quantity: request.quantity,
+      metadata: request.metadata,
+      deadline: clock.now() + TIMING.request,
+      stage: 'new',
+      onQueued: wait ? undefined : giveTicket,
+      answer(outcome) {
+        if (outcome === 'unknown') giveTicket();
+        else if (!ticketId) resolve(outcome);
+        else if (typeof outcome === 'string') void tickets.recordRefusal({ id: ticketId, code: outcome });
+      },
+    };
+    desk.place(attempt);
+  });
+}

@@ -1,0 +1,124 @@
+import type { Order } from '../../db/orders.ts';
+import type { Sale } from '../../db/sales.ts';
+import { orderId } from '../common/ids.ts';
+import type { RefusalCode } from '../common/refusal.ts';
+import { remainingOf, type SaleState, stateOf } from '../sales/state.ts';
+import type { Books } from './books.ts';
+import type { Decision, OrderRequest } from './request.ts';
+
+const CLOSED: Partial<Record<SaleState, RefusalCode>> = { upcoming: 'not_started', paused: 'paused', ended: 'ended' };
+
+/** The units that Redis holds for one sale of a group, under a stock log. */
+export interface Grant {
+  stockLogId: string;
+  units: number;
+}
+
+export interface GroupDecision {
+  /** One for each request, in order. */
+  decisions: Decision[];
+  newOrders: Order[];
+  /** Units in new orders, by sale. A sale with none is left out. */
+  taken: Map<string, number>;
+}
+
+interface Account {
+  units: number;
+  orders: Order[];
+}
+
+/** One sale, while a group is decided. */
+class Ledger {
+  readonly #sale: Sale;
+  readonly #now: number;
+  readonly #grant: Grant | undefined;
+  readonly #closed: RefusalCode | undefined;
+  readonly #accounts = new Map<string, Account>();
+  #times: Pick<Order, 'createdAt' | 'payBy'> | undefined;
+  taken = 0;
+
+  constructor(sale: Sale, now: number, grant: Grant | undefined) {
+    this.#sale = sale;
+    this.#now = now;
+    this.#grant = grant;
+    this.#closed = CLOSED[stateOf(sale, now)];
+  }
+
+  accountOf(buyerId: string): Account {
+    let account = this.#accounts.get(buyerId);
+    if (!account) {
+      account = { units: 0, orders: [] };
+      this.#accounts.set(buyerId, account);
+    }
+    return account;
+  }
+
+  decide(request: OrderRequest, newOrders: Order[]): Decision {
+    const { quantity } = request;
+    const account = this.accountOf(request.buyerId);
+    const earlier = account.orders.find((order) => order.idempotencyKey === request.key);
+    if (earlier) return earlier.quantity === quantity ? earlier : 'key_reused';
+
+    if (this.#closed) return this.#closed;
+    if (account.units + quantity > this.#sale.limitPerBuyer) return 'limit_reached';
+    const remaining = remainingOf(this.#sale) - this.taken;
+    if (quantity > remaining) return remaining > 0 ? 'not_enough_stock' : 'sold_out';
+    if (this.#now >= request.deadline) return 'overloaded';
+    if (!this.#grant || this.taken + quantity > this.#grant.units) return 'wait';
+
+    const order = this.#newOrder(orderId(this.#grant.stockLogId, newOrders.length + 1), request);
+    newOrders.push(order);
+    account.orders.push(order);
+    account.units += quantity;
+    this.taken += quantity;
+    return order;
+  }
+
+  #newOrder(id: string, request: OrderRequest): Order {
+    const sale = this.#sale;
+    this.#times ??= {
+      createdAt: new Date(this.#now).toISOString(),
+      payBy: new Date(this.#now + sale.payWithinSeconds * 1000).toISOString(),
+    };
+    return {
+      id,
+      saleId: sale.id,
+      sku: sale.sku,
+      itemName: sale.itemName,
+      buyerId: request.buyerId,
+      idempotencyKey: request.key,
+      quantity: request.quantity,
+      unitPrice: sale.price,
+      total: sale.price * request.quantity,
+      currency: sale.currency,
+      status: 'unpaid',
+      metadata: request.metadata,
+      paymentId: null,
+      createdAt: this.#times.createdAt,
+      payBy: this.#times.payBy,
+    };
+  }
+}
+
+/**
+ * Gives each request, in order of arrival, its earlier order, a refusal or a new order.
+ * With no grants it makes no order, and so tells which requests can be answered without the sales' locks.
+ */
+export function decideGroup(
+  requests: readonly OrderRequest[],
+  books: Books,
+  grants: ReadonlyMap<string, Grant> = new Map(),
+): GroupDecision {
+  const ledgers = new Map(books.sales.map((sale) => [sale.id, new Ledger(sale, books.now, grants.get(sale.id))]));
+  for (const { saleId, buyerId, units } of books.holdings) {
+    const account = ledgers.get(saleId)?.accountOf(buyerId);
+    if (account) account.units += units;
+  }
+  for (const order of books.orders) ledgers.get(order.saleId)?.accountOf(order.buyerId).orders.push(order);
+
+  const newOrders: Order[] = [];
+  const decisions = requests.map((request) => ledgers.get(request.saleId)?.decide(request, newOrders) ?? 'not_found');
+  const taken = new Map<string, number>();
+  for (const [saleId, ledger] of ledgers) if (ledger.taken > 0) taken.set(saleId, ledger.taken);
+  return { decisions, newOrders, taken };
+}

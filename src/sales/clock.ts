@@ -1,0 +1,31 @@
+import type { Database } from '../../db/database.ts';
+import { readClock } from '../../db/deployment.ts';
+import type { Job } from '../common/job.ts';
+
+/** A reading that took longer says too little about when it was made. */
+const MAX_READING_MS = 250;
+
+/** Follows MySQL's clock, which judges every deadline. No promise rests on how closely. */
+export class Clock implements Job {
+  readonly name = "reading MySQL's clock";
+  readonly pauseMs = 1000;
+  readonly #database: Database;
+  #offset: number | undefined;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  now(): number {
+    return this.#offset === undefined ? Date.now() : Math.round(performance.now() + this.#offset);
+  }
+
+  async pass(): Promise<boolean> {
+    await this.#database.use(async (session) => {
+      const asked = performance.now();
+      const now = await readClock(session);
+      if (this.#offset === undefined || performance.now() - asked < MAX_READING_MS) this.#offset = now - asked;
+    });
+    return false;
+  }
+}

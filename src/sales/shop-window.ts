@@ -1,0 +1,82 @@
+import { LRUCache } from 'lru-cache';
+import type { Database } from '../../db/database.ts';
+import { type Item, readItems } from '../../db/items.ts';
+import { listSales, readSales, type Sale } from '../../db/sales.ts';
+import type { PageRequest, Session } from '../../db/session.ts';
+import { batched } from '../common/batcher.ts';
+import { TIMING } from '../common/timing.ts';
+import type { Clock } from './clock.ts';
+import { remainingOf, stateOf } from './state.ts';
+
+const MAX_CHARACTERS = 16_000_000;
+const SALES_A_READ = 500;
+
+/** JSON text, or '' for a sale that does not exist, which is remembered too. */
+type Cache<Context> = LRUCache<string, string, Context>;
+
+function cacheOf<Context>(fetchMethod: LRUCache.Fetcher<string, string, Context>): Cache<Context> {
+  return new LRUCache<string, string, Context>({
+    // Half, as the reading itself takes time.
+    ttl: TIMING.freshness / 2,
+    maxSize: MAX_CHARACTERS,
+    sizeCalculation: (json) => json.length + 200,
+    ignoreFetchAbort: true,
+    fetchMethod,
+  });
+}
+
+/** Sales as the public sees them, from memory: however large the crowd, MySQL is asked twice a second. */
+export class ShopWindow {
+  readonly #clock: Clock;
+  readonly #sales: Cache<unknown>;
+  readonly #pages: Cache<PageRequest>;
+
+  constructor(database: Database, clock: Clock) {
+    this.#clock = clock;
+    const read = batched(SALES_A_READ, (ids: string[]) =>
+      database.use(async (session) => {
+        const shown = await this.#show(session, await readSales(session, ids));
+        const byId = new Map(shown.map((sale) => [sale.id, JSON.stringify(sale)]));
+        return ids.map((id) => byId.get(id) ?? '');
+      }),
+    );
+    this.#sales = cacheOf((id) => read(id));
+    this.#pages = cacheOf((_key, _stale, { context }) =>
+      database.use(async (session) => {
+        const { data, next } = await listSales(session, { listed: true }, context);
+        return JSON.stringify({ data: await this.#show(session, data), next });
+      }),
+    );
+  }
+
+  sale(id: string): Promise<string> | string {
+    return this.#sales.get(id) ?? this.#sales.forceFetch(id);
+  }
+
+  page(request: PageRequest): Promise<string> {
+    return this.#pages.forceFetch(JSON.stringify(request), { context: request });
+  }
+
+  async #show(session: Session, sales: Sale[]): Promise<{ id: string }[]> {
+    if (sales.length === 0) return [];
+    const items = await readItems(session, [...new Set(sales.map(({ sku }) => sku))]);
+    const bySku = new Map(items.map((item) => [item.sku, item]));
+    return sales.map((sale) => {
+      const { sku, name, description, imageUrl, listPrice } = bySku.get(sale.sku) as Item;
+      return {
+        id: sale.id,
+        item: { sku, name, description, imageUrl, listPrice },
+        price: sale.price,
+        currency: sale.currency,
+        quantity: sale.quantity,
+        remaining: remainingOf(sale),
+        unpaid: sale.unpaid,
+        state: stateOf(sale, this.#clock.now()),
+        startsAt: sale.startsAt,
+        endsAt: sale.endsAt,
+        limitPerBuyer: sale.limitPerBuyer,
+        payWithinSeconds: sale.payWithinSeconds,
+      };
+    });
+  }
+}
