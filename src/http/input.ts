@@ -1,0 +1,54 @@
+import type { Context } from 'koa';
+import getRawBody from 'raw-body';
+import type { z } from 'zod';
+import { LIMITS } from '../common/limits.ts';
+import { type FieldError, Refusal } from '../common/refusal.ts';
+
+const MAX_FIELD_ERRORS = 20;
+const TOO_LARGE = new Refusal('too_large', `The body must be at most ${LIMITS.bodyBytes} bytes.`);
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Whatever Content-Type says: `curl -d` calls JSON a form. No body is the same as `{}`. */
+export async function readJson(ctx: Context): Promise<unknown> {
+  try {
+    const length = ctx.req.headers['content-length'];
+    const json = utf8.decode(await getRawBody(ctx.req, { limit: LIMITS.bodyBytes, length }));
+    return json.trim() === '' ? {} : JSON.parse(json);
+  } catch (error) {
+    if ((error as getRawBody.RawBodyError).type !== 'entity.too.large') {
+      return Refusal.invalid({ field: 'body', message: `must be JSON in UTF-8 (${(error as Error).message})` });
+    }
+    // The rest of the body is not read, so the connection cannot carry another request.
+    ctx.set('Connection', 'close');
+    return TOO_LARGE;
+  }
+}
+
+/** Adds to `errors`, so that one answer names every field at fault. */
+export function validate(schema: z.ZodType, value: unknown, whole: string, errors: FieldError[]): unknown {
+  const result = schema.safeParse(value);
+  for (const issue of result.error?.issues ?? []) {
+    const faults =
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map((key) => ({ field: [...issue.path, key].join('.'), message: 'is not a known field' }))
+        : [{ field: issue.path.join('.') || whole, message: issue.message }];
+    errors.push(...faults.slice(0, MAX_FIELD_ERRORS - errors.length));
+  }
+  return result.data;
+}
+
+const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
+const PRINTABLE_ASCII = /^[ -~]+$/;
+
+/** A key is the same bare or as a quoted string, which is how the IETF draft writes it. */
+export function readKey(ctx: Context, errors: FieldError[]): string {
+  const header = (ctx.req.headers['idempotency-key'] ?? '') as string;
+  const key = header.startsWith('"') ? (QUOTED.exec(header)?.[1]?.replaceAll(/\\(.)/g, '$1') ?? header) : header;
+  if (key.length > LIMITS.keyLength || !PRINTABLE_ASCII.test(key)) {
+    errors.push({
+      field: 'Idempotency-Key',
+      message: `is a required header of 1 to ${LIMITS.keyLength} printable ASCII characters, such as a UUID`,
+    });
+  }
+  return key;
+}

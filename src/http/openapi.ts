@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { LIMITS } from '../common/limits.ts';
+import { CATALOGUE, type RefusalCode } from '../common/refusal.ts';
+import { problem } from './replies.ts';
+import type { AnyRoute } from './route.ts';
+
+type Json = Record<string, unknown>;
+type Described = Omit<AnyRoute<unknown>, 'handle'>;
+
+const KEY_HEADER = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  required: true,
+  description: 'Make one for each purchase or restock, and send the same one with every retry.',
+  schema: { type: 'string', minLength: 1, maxLength: LIMITS.keyLength, pattern: '^[ -~]+$' },
+};
+
+function refusalsOf(route: Described): RefusalCode[] {
+  const codes = new Set<RefusalCode>(['unavailable', ...(route.refusals ?? [])]);
+  if (route.body || route.query || route.keyed) codes.add('invalid_request');
+  if (route.body) codes.add('too_large');
+  if (route.params) codes.add('not_found');
+  if (route.access !== 'public') codes.add('unauthorized');
+  return [...codes];
+}
+
+export function describeApi(routes: Described[]): Json {
+  const schemas: Json = {};
+
+  /** Schemas that have an `id` move to the document's components. */
+  function convert(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
+    const json = JSON.stringify(z.toJSONSchema(z.object({ root: schema }), { io }));
+    const { properties, $defs } = JSON.parse(json.replaceAll('#/$defs/', '#/components/schemas/'));
+    Object.assign(schemas, $defs);
+    return properties.root;
+  }
+
+  function parameters(schema: z.ZodType | undefined, place: 'path' | 'query'): Json[] {
+    const { properties = {}, required = [] } = schema ? convert(schema, 'input') : {};
+    return Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: place,
+      required: required.includes(name),
+      schema,
+    }));
+  }
+
+  function responses(route: Described): Json {
+    const answers: Record<string, { description: string; content: Json }> = {};
+    for (const [status, reply] of Object.entries(route.replies)) {
+      const content = { 'application/json': { schema: convert(reply, 'output') } };
+      answers[status] = { description: reply.description ?? 'Success.', content };
+    }
+    for (const code of refusalsOf(route)) {
+      const { status, title } = CATALOGUE[code];
+      const earlier = answers[status] ? `${answers[status].description}\n` : '';
+      const content = { 'application/problem+json': { schema: convert(problem, 'output') } };
+      answers[status] = { description: `${earlier}- \`${code}\`: ${title}`, content };
+    }
+    return answers;
+  }
+
+  const paths: Record<string, Json> = {};
+  for (const route of routes) {
+    const path = route.path.replaceAll(/:(\w+)/g, '{$1}');
+    const headers = Object.entries(route.headers ?? {});
+    paths[path] = {
+      ...paths[path],
+      [route.method.toLowerCase()]: {
+        summary: route.summary,
+        tags: [route.access],
+        security: route.access === 'public' ? [] : [{ [route.access]: [] }],
+        parameters: [
+          ...parameters(route.params, 'path'),
+          ...parameters(route.query, 'query'),
+          ...(route.keyed ? [KEY_HEADER] : []),
+          ...headers.map(([name, description]) => ({ name, in: 'header', description, schema: { type: 'string' } })),
+        ],
+        requestBody: route.body && {
+          required: !route.body.safeParse({}).success,
+          content: { 'application/json': { schema: convert(route.body, 'input') } },
+        },
+        responses: responses(route),
+      },
+    };
+  }
+
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Doorbuster', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
+    paths,
+    components: {
+      schemas,
+      securitySchemes: {
+        buyer: {
+          type: 'http',
+          scheme: 'bearer',
+          bearerFormat: 'JWT',
+          description: '`sub` is the buyer; `exp` is required.',
+        },
+        operator: { type: 'http', scheme: 'bearer', description: 'The setting ADMIN_TOKEN.' },
+      },
+    },
+  };
+}

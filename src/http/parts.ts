@@ -1,0 +1,18 @@
+import type { Redis } from 'ioredis';
+import type { Pipeline } from '../../producers/pipeline.ts';
+import type { Settings } from '../config/settings.ts';
+import type { OrderDesk } from '../intake/order-desk.ts';
+import type { Tickets } from '../intake/tickets.ts';
+import type { ShopWindow } from '../sales/shop-window.ts';
+import { routesOn } from './route.ts';
+
+/** What the API's handlers work with. */
+export interface Parts extends Pipeline {
+  settings: Settings;
+  redis: Redis;
+  desk: OrderDesk;
+  tickets: Tickets;
+  shopWindow: ShopWindow;
+}
+
+export const route = routesOn<Parts>();

@@ -1,0 +1,140 @@
+// The shapes of answers, for the OpenAPI document.
+import { z } from 'zod';
+import { ORDER_STATUSES } from '../../db/orders.ts';
+import { STOCK_LOG_STATUSES } from '../../db/stock-logs.ts';
+import { CATALOGUE } from '../common/refusal.ts';
+import { SALE_STATES } from '../sales/state.ts';
+
+const id = z.string();
+const time = z.string().meta({ format: 'date-time' });
+const count = z.int();
+const money = z.int().describe('In minor units.');
+const code = z.enum(Object.keys(CATALOGUE));
+
+export function listOf(entry: z.ZodType): z.ZodType {
+  return z.object({ data: z.array(entry), next: z.string().nullable() });
+}
+
+const itemDetails = z.object({
+  sku: z.string(),
+  name: z.string(),
+  description: z.string().nullable(),
+  imageUrl: z.string().nullable(),
+  listPrice: money.nullable(),
+});
+
+export const item = itemDetails
+  .extend({
+    supplied: count.describe('All units ever supplied, less those taken away.'),
+    stock: count.describe('Units not in live orders. It lags behind the orders.'),
+    sold: count.describe('Units in live orders. It lags behind the orders.'),
+    createdAt: time,
+  })
+  .meta({ id: 'Item' });
+
+const saleBasics = z.object({
+  id,
+  price: money,
+  currency: z.string(),
+  quantity: count,
+  remaining: count,
+  unpaid: count.describe('Units in unpaid orders, which may yet come back.'),
+  state: z.enum(SALE_STATES),
+  startsAt: time,
+  endsAt: time.nullable(),
+  limitPerBuyer: count,
+  payWithinSeconds: count,
+});
+
+export const publicSale = saleBasics.extend({ item: itemDetails }).meta({ id: 'PublicSale' });
+
+export const sale = saleBasics
+  .extend({
+    sku: z.string(),
+    itemName: z.string(),
+    claimed: count.describe('Units in live orders.'),
+    paused: z.boolean(),
+    listed: z.boolean(),
+    version: count,
+    createdAt: time,
+  })
+  .meta({ id: 'Sale' });
+
+export const order = z
+  .object({
+    id,
+    saleId: id,
+    sku: z.string(),
+    itemName: z.string(),
+    buyerId: z.string(),
+    idempotencyKey: z.string(),
+    quantity: count,
+    unitPrice: money,
+    total: money,
+    currency: z.string(),
+    status: z.enum(ORDER_STATUSES),
+    metadata: z.unknown(),
+    paymentId: z.string().nullable(),
+    createdAt: time,
+    payBy: time,
+  })
+  .meta({ id: 'Order' });
+
+export const queued = z.object({ status: z.literal('queued') });
+
+export const poll = z.discriminatedUnion('status', [
+  queued,
+  z.object({ status: z.literal('ordered'), order }),
+  z.object({ status: z.literal('refused'), code }),
+]);
+
+const applier = z.enum(['consumer', 'sweeper']).nullable();
+
+export const stockLog = z
+  .object({
+    id,
+    saleId: id,
+    sku: z.string(),
+    kind: z.enum(['purchase']),
+    quantity: count,
+    status: z.enum(STOCK_LOG_STATUSES),
+    decidedBy: z.enum(['producer', 'check_back', 'sweeper']).nullable(),
+    stockAppliedBy: applier,
+    salesAppliedBy: applier,
+    createdAt: time,
+    deadline: time,
+  })
+  .meta({ id: 'StockLog' });
+
+export const unreadableMessage = z.object({ id, body: z.string(), createdAt: time });
+
+export const audit = z.object({
+  ok: z.boolean(),
+  settled: z.boolean().describe('Nothing is in flight.'),
+  problems: z.array(z.object({ kind: z.string(), subject: z.string(), detail: z.string() })),
+});
+
+const health = z.enum(['up', 'down']);
+
+export const status = z.object({
+  servers: z.object({ mysql: health, redis: health, broker: health }),
+  queueDepth: count.describe('Order requests that this instance has yet to answer.'),
+  consumers: z
+    .array(z.object({ name: z.string(), behind: count, lagMs: count }))
+    .describe('Empty while MySQL is down.'),
+});
+
+export const now = z.object({ now: time });
+
+export const fine = z.object({ status: z.literal('ok') });
+
+export const problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: count,
+    code,
+    detail: z.string(),
+    errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+  })
+  .meta({ id: 'Problem' });

@@ -1,0 +1,50 @@
+import type { Context } from 'koa';
+import type { z } from 'zod';
+import type { Refusal, RefusalCode } from '../common/refusal.ts';
+
+export interface Buyer {
+  id: string;
+  claims: Record<string, unknown>;
+}
+
+export type Access = 'public' | 'buyer' | 'operator';
+
+export interface Input<Params, Query, Body> {
+  params: Params;
+  query: Query;
+  body: Body;
+  /** Empty unless the route is `keyed`. */
+  key: string;
+  /** Nobody unless the route is for buyers. */
+  buyer: Buyer;
+  ctx: Context;
+}
+
+/** One row of the table from which the router, the validation and the OpenAPI document are made. */
+export interface Route<Parts, Params = never, Query = never, Body = never> {
+  method: 'GET' | 'POST' | 'PATCH';
+  path: string;
+  access: Access;
+  summary: string;
+  /** A path whose parameters do not fit names nothing, so it is answered 404. */
+  params?: z.ZodType<Params>;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  /** Needs an Idempotency-Key. */
+  keyed?: true;
+  /** Other request headers, each with what it does. */
+  headers?: Record<string, string>;
+  /** By status. The lowest is sent, unless the handler sets another. */
+  replies: Record<number, z.ZodType>;
+  /** Besides those that follow from the route's shape. */
+  refusals?: RefusalCode[];
+  /** Resolves to the body, or to a refusal. */
+  handle(parts: Parts, input: Input<Params, Query, Body>): Promise<object | string | Refusal> | object;
+}
+
+export type AnyRoute<Parts> = Route<Parts, unknown, unknown, unknown>;
+
+/** Gives the function that defines routes on `Parts`, with each handler's input typed from its schemas. */
+export function routesOn<Parts>(): <Params, Query, Body>(route: Route<Parts, Params, Query, Body>) => AnyRoute<Parts> {
+  return (route) => route;
+}

@@ -1,0 +1,31 @@
+import { Refusal } from '../../common/refusal.ts';
+import * as replies from '../replies.ts';
+import { routesOn } from '../route.ts';
+
+export interface Readiness {
+  isReady(): boolean;
+}
+
+const route = routesOn<Readiness>();
+const OK = { status: 'ok' };
+
+export const NOT_READY = new Refusal('unavailable', 'This instance is waiting for its servers, or is stopping.');
+
+export const healthRoutes = [
+  route({
+    method: 'GET',
+    path: '/healthz',
+    access: 'public',
+    summary: 'The process is alive',
+    replies: { 200: replies.fine },
+    handle: () => OK,
+  }),
+  route({
+    method: 'GET',
+    path: '/readyz',
+    access: 'public',
+    summary: "The instance has started and is not stopping. A shared server's outage does not change this",
+    replies: { 200: replies.fine },
+    handle: (readiness) => (readiness.isReady() ? OK : NOT_READY),
+  }),
+];

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { describeApi } from '../openapi.ts';
+import { type Parts, route } from '../parts.ts';
+import type { AnyRoute } from '../route.ts';
+import { healthRoutes, type Readiness } from './health.ts';
+import { itemRoutes } from './items.ts';
+import { orderingRoutes } from './ordering.ts';
+import { orderRoutes } from './orders.ts';
+import { pipelineRoutes } from './pipeline.ts';
+import { saleRoutes } from './sales.ts';
+import { shopWindowRoutes } from './shop-window.ts';
+
+let document: string | undefined;
+
+/** The whole API. */
+export const ROUTES: AnyRoute<Parts & Readiness>[] = [
+  ...orderingRoutes,
+  ...shopWindowRoutes,
+  ...orderRoutes,
+  ...itemRoutes,
+  ...saleRoutes,
+  ...pipelineRoutes,
+  ...healthRoutes,
+  route({
+    method: 'GET',
+    path: '/openapi.json',
+    access: 'public',
+    summary: 'This document',
+    replies: { 200: z.looseObject({}) },
+    handle: async () => (document ??= JSON.stringify(describeApi(ROUTES))),
+  }),
+];

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { listItems } from '../../../db/items.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { Refusal } from '../../common/refusal.ts';
+import { changeItem, createItem, findItem, restockItem } from '../../sales/items.ts';
+import * as fields from '../fields.ts';
+import { route } from '../parts.ts';
+import * as replies from '../replies.ts';
+
+const bySku = z.object({ sku: fields.sku });
+const name = fields.text(LIMITS.nameLength);
+const description = fields.paragraphs(LIMITS.descriptionLength).nullable();
+const imageUrl = fields.webAddress.nullable();
+const listPrice = fields.money.nullable();
+
+export const itemRoutes = [
+  route({
+    method: 'POST',
+    path: '/v1/admin/items',
+    access: 'operator',
+    summary: 'Create an item',
+    body: fields.object({
+      sku: fields.sku,
+      name,
+      stock: fields.wholeNumber(0, LIMITS.stock),
+      description: description.default(null),
+      imageUrl: imageUrl.default(null),
+      listPrice: listPrice.default(null),
+    }),
+    replies: { 201: replies.item },
+    refusals: ['already_exists'],
+    handle: ({ database }, { body }) => createItem(database, body),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/items',
+    access: 'operator',
+    summary: 'List the items',
+    query: fields.object(fields.paging(fields.sku)),
+    replies: { 200: replies.listOf(replies.item) },
+    handle: ({ database }, { query }) => database.use((session) => listItems(session, query)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/items/:sku',
+    access: 'operator',
+    summary: 'Read an item',
+    params: bySku,
+    replies: { 200: replies.item },
+    handle: ({ database }, { params }) => findItem(database, params.sku),
+  }),
+  route({
+    method: 'PATCH',
+    path: '/v1/admin/items/:sku',
+    access: 'operator',
+    summary: "Change an item's details, never its stock",
+    params: bySku,
+    body: fields.patchOf({ sku: fields.sku, name, description, imageUrl, listPrice }, ['supplied', 'stock', 'sold']),
+    replies: { 200: replies.item },
+    handle({ database }, { params, body: { sku = params.sku, ...changes } }) {
+      if (sku !== params.sku) return Refusal.invalid({ field: 'sku', message: 'cannot change; make a new item' });
+      return changeItem(database, sku, changes);
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/admin/items/:sku/restock',
+    access: 'operator',
+    summary: "Add units to an item's supply, or take some away",
+    params: bySku,
+    body: fields.restock,
+    keyed: true,
+    replies: { 200: replies.item },
+    refusals: ['not_enough_stock', 'key_reused'],
+    handle: ({ database }, { params, body, key }) => restockItem(database, params.sku, body.quantity, key),
+  }),
+];

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { LIMITS } from '../../common/limits.ts';
+import { Refusal } from '../../common/refusal.ts';
+import { placeOrder, Queued } from '../../intake/place-order.ts';
+import * as fields from '../fields.ts';
+import { route } from '../parts.ts';
+import { PLAIN } from '../problem.ts';
+import * as replies from '../replies.ts';
+
+const RESPOND_ASYNC = /(?:^|,)\s*respond-async\s*(?:[,;]|$)/i;
+const NO_SUCH_TICKET = Refusal.missing('ticket');
+
+export const orderingRoutes = [
+  route({
+    method: 'POST',
+    path: '/v1/sales/:id/orders',
+    access: 'buyer',
+    summary: 'Place an order',
+    params: fields.byId,
+    body: fields.object({
+      quantity: fields.wholeNumber(1, LIMITS.orderQuantity).default(1),
+      metadata: fields.metadata.optional(),
+    }),
+    keyed: true,
+    headers: { Prefer: '`respond-async` asks for a 202 as soon as the request is queued.' },
+    replies: { 201: replies.order, 202: replies.queued.describe('The outcome is not known yet. Poll the `Location`.') },
+    refusals: [
+      'sold_out',
+      'not_enough_stock',
+      'limit_reached',
+      'not_started',
+      'ended',
+      'paused',
+      'key_reused',
+      'overloaded',
+    ],
+    async handle(parts, { params, body: { quantity, metadata = null }, key, buyer, ctx }) {
+      const wait = !RESPOND_ASYNC.test(ctx.get('prefer'));
+      const result = await placeOrder(parts, { saleId: params.id, buyerId: buyer.id, key, quantity, metadata }, wait);
+      if (typeof result === 'string') return PLAIN[result];
+      if (!(result instanceof Queued)) return result;
+      ctx.status = 202;
+      ctx.set('Location', `/v1/tickets/${result.ticket}`);
+      return { status: 'queued' };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/tickets/:ticket',
+    access: 'buyer',
+    summary: 'Poll an order request that was answered 202',
+    params: z.object({ ticket: z.string() }),
+    replies: { 200: replies.poll },
+    handle({ tickets }, { params, buyer, ctx }) {
+      const ticket = tickets.read(params.ticket);
+      ctx.set('Cache-Control', 'no-store');
+      return ticket?.buyerId === buyer.id ? tickets.poll(ticket) : NO_SUCH_TICKET;
+    },
+  }),
+];

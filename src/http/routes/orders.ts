@@ -1,0 +1,62 @@
+import type { Database } from '../../../db/database.ts';
+import { listOrders, ORDER_STATUSES, type Order, readOrders } from '../../../db/orders.ts';
+import { Refusal } from '../../common/refusal.ts';
+import * as fields from '../fields.ts';
+import { route } from '../parts.ts';
+import * as replies from '../replies.ts';
+
+const NO_SUCH_ORDER = Refusal.missing('order');
+
+const filters = {
+  saleId: fields.id.optional(),
+  status: fields.oneOf(ORDER_STATUSES).optional(),
+  ...fields.paging(fields.id),
+};
+
+async function findOrder(database: Database, id: string): Promise<Order | undefined> {
+  const [order] = await database.use((session) => readOrders(session, [id]));
+  return order;
+}
+
+export const orderRoutes = [
+  route({
+    method: 'GET',
+    path: '/v1/orders',
+    access: 'buyer',
+    summary: "List the caller's orders",
+    query: fields.object(filters),
+    replies: { 200: replies.listOf(replies.order) },
+    handle: ({ database }, { query, buyer }) =>
+      database.use((session) => listOrders(session, { ...query, buyerId: buyer.id }, query)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/orders/:id',
+    access: 'buyer',
+    summary: "Read one of the caller's orders",
+    params: fields.byId,
+    replies: { 200: replies.order },
+    async handle({ database }, { params, buyer }) {
+      const order = await findOrder(database, params.id);
+      return order?.buyerId === buyer.id ? order : NO_SUCH_ORDER;
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/orders',
+    access: 'operator',
+    summary: 'List orders',
+    query: fields.object({ buyerId: fields.buyerId.optional(), ...filters }),
+    replies: { 200: replies.listOf(replies.order) },
+    handle: ({ database }, { query }) => database.use((session) => listOrders(session, query, query)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/orders/:id',
+    access: 'operator',
+    summary: 'Read an order',
+    params: fields.byId,
+    replies: { 200: replies.order },
+    handle: async ({ database }, { params }) => (await findOrder(database, params.id)) ?? NO_SUCH_ORDER,
+  }),
+];

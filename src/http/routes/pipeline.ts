@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { EFFECTS } from '../../../consumers/consumer.ts';
+import { listStockLogs, readLag, STOCK_LOG_STATUSES } from '../../../db/stock-logs.ts';
+import { listUnreadableMessages } from '../../../db/unreadable-messages.ts';
+import { audit } from '../../recovery/audit.ts';
+import { NO_SUCH_SALE } from '../../sales/sales.ts';
+import * as fields from '../fields.ts';
+import { route } from '../parts.ts';
+import * as replies from '../replies.ts';
+
+function health(up: unknown): 'up' | 'down' {
+  return up ? 'up' : 'down';
+}
+
+export const pipelineRoutes = [
+  route({
+    method: 'GET',
+    path: '/v1/admin/sales/:id/audit',
+    access: 'operator',
+    summary: "Check a sale's books against the promises",
+    params: fields.byId,
+    replies: { 200: replies.audit },
+    handle: async ({ database, settings }, { params }) =>
+      (await audit(database, params.id, settings.SWEEP_AFTER_SECONDS)) ?? NO_SUCH_SALE,
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/stock-logs',
+    access: 'operator',
+    summary: 'List stock logs, with who has decided and applied each',
+    query: fields.object({
+      saleId: fields.id.optional(),
+      status: fields.oneOf(STOCK_LOG_STATUSES).optional(),
+      ...fields.paging(fields.id),
+    }),
+    replies: { 200: replies.listOf(replies.stockLog) },
+    handle: ({ database }, { query }) => database.use((session) => listStockLogs(session, query, query)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/unreadable-messages',
+    access: 'operator',
+    summary: 'List the messages that the consumers set aside',
+    query: fields.object(fields.paging(z.string({ error: "must be the last page's next" }).regex(/^[0-9a-f]{64}$/))),
+    replies: { 200: replies.listOf(replies.unreadableMessage) },
+    handle: ({ database }, { query }) => database.use((session) => listUnreadableMessages(session, query)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/status',
+    access: 'operator',
+    summary: "Each server's health, the queue's depth and the consumers' lag",
+    replies: { 200: replies.status },
+    async handle({ database, redis, broker, desk }) {
+      const [consumers, pong] = await Promise.all([
+        database
+          .use((session) =>
+            Promise.all(EFFECTS.map(async ({ name, mark }) => ({ name, ...(await readLag(session, mark)) }))),
+          )
+          .catch(() => undefined),
+        redis.ping().catch(() => undefined),
+      ]);
+      return {
+        servers: { mysql: health(consumers), redis: health(pong), broker: health(broker.connected) },
+        queueDepth: desk.depth,
+        consumers: consumers ?? [],
+      };
+    },
+  }),
+];

@@ -1,0 +1,94 @@
+import { listSales, type Sale } from '../../../db/sales.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { Refusal } from '../../common/refusal.ts';
+import { changeSale, createSale, findSale, restockSale } from '../../sales/sales.ts';
+import { remainingOf, stateOf } from '../../sales/state.ts';
+import * as fields from '../fields.ts';
+import { type Parts, route } from '../parts.ts';
+import * as replies from '../replies.ts';
+
+const terms = {
+  sku: fields.sku,
+  price: fields.money,
+  currency: fields.currency,
+  quantity: fields.wholeNumber(1, LIMITS.stock),
+  startsAt: fields.time,
+  endsAt: fields.time.nullable(),
+  limitPerBuyer: fields.wholeNumber(1, LIMITS.stock),
+  payWithinSeconds: fields.wholeNumber(1, LIMITS.payWithinSeconds),
+  listed: fields.flag,
+  paused: fields.flag,
+};
+
+const FIGURES = ['id', 'itemName', 'claimed', 'remaining', 'unpaid', 'state', 'version'];
+
+function withFigures({ clock }: Parts, sale: Sale | Refusal): object {
+  return sale instanceof Refusal ? sale : { ...sale, remaining: remainingOf(sale), state: stateOf(sale, clock.now()) };
+}
+
+export const saleRoutes = [
+  route({
+    method: 'POST',
+    path: '/v1/admin/sales',
+    access: 'operator',
+    summary: 'Put an item on sale',
+    body: fields.object({
+      ...terms,
+      startsAt: terms.startsAt.optional().describe('Now, if left out.'),
+      endsAt: terms.endsAt.default(null),
+      limitPerBuyer: terms.limitPerBuyer.default(1),
+      payWithinSeconds: terms.payWithinSeconds.default(900),
+      listed: terms.listed.default(true),
+      paused: terms.paused.default(false),
+    }),
+    replies: { 201: replies.sale },
+    refusals: ['not_found', 'not_enough_stock'],
+    handle: async (parts, { body }) => withFigures(parts, await createSale(parts.database, body)),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/sales',
+    access: 'operator',
+    summary: 'List every sale',
+    query: fields.object({ sku: fields.sku.optional(), ...fields.paging(fields.id) }),
+    replies: { 200: replies.listOf(replies.sale) },
+    async handle(parts, { query }) {
+      const { data, next } = await parts.database.use((session) => listSales(session, { sku: query.sku }, query));
+      return { data: data.map((sale) => withFigures(parts, sale)), next };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/sales/:id',
+    access: 'operator',
+    summary: 'Read a sale, with its figures',
+    params: fields.byId,
+    replies: { 200: replies.sale },
+    handle: async (parts, { params }) => withFigures(parts, await findSale(parts.database, params.id)),
+  }),
+  route({
+    method: 'PATCH',
+    path: '/v1/admin/sales/:id',
+    access: 'operator',
+    summary: "Change a sale's terms, or pause it",
+    params: fields.byId,
+    // A sale whose stock was all taken away has a quantity of 0, and can still be saved back.
+    body: fields.patchOf({ ...terms, quantity: fields.wholeNumber(0, LIMITS.stock) }, FIGURES),
+    replies: { 200: replies.sale },
+    refusals: ['not_enough_stock'],
+    handle: async (parts, { params, body }) => withFigures(parts, await changeSale(parts.database, params.id, body)),
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/admin/sales/:id/restock',
+    access: 'operator',
+    summary: "Add units of the item's supply to a sale, or take some away",
+    params: fields.byId,
+    body: fields.restock,
+    keyed: true,
+    replies: { 200: replies.sale },
+    refusals: ['not_enough_stock', 'key_reused'],
+    handle: async (parts, { params, body, key }) =>
+      withFigures(parts, await restockSale(parts.database, params.id, body.quantity, key)),
+  }),
+];

@@ -1,0 +1,126 @@
+import { setTimeout } from 'node:timers/promises';
+import { consumerJob, EFFECTS } from '../consumers/consumer.ts';
+import { Database } from '../db/database.ts';
+import { readSigningKey } from '../db/deployment.ts';
+import { rejectWrongDatabaseUrl, requireCurrentSchema } from '../db/schema.ts';
+import { createCheckBack } from '../producers/check-back.ts';
+import { createBroker } from './broker/create-broker.ts';
+import { startJob } from './common/job.ts';
+import { log } from './common/log.ts';
+import { Refusal } from './common/refusal.ts';
+import { TIMING } from './common/timing.ts';
+import { waitFor } from './common/wait-for.ts';
+import type { Settings } from './config/settings.ts';
+import { createApp } from './http/app.ts';
+import { createGuards } from './http/auth.ts';
+import type { Parts } from './http/parts.ts';
+import { healthRoutes, NOT_READY } from './http/routes/health.ts';
+import { ROUTES } from './http/routes/index.ts';
+import { HttpServer } from './http/server.ts';
+import { OrderDesk } from './intake/order-desk.ts';
+import { Tickets } from './intake/tickets.ts';
+import { sweeperJob } from './recovery/sweeper.ts';
+import { Clock } from './sales/clock.ts';
+import { KnownSales } from './sales/known-sales.ts';
+import { ShopWindow } from './sales/shop-window.ts';
+import { Holds } from './stock/holds.ts';
+import { connectRedis, createRedis } from './stock/redis.ts';
+
+export type Role = 'all' | 'api' | 'worker';
+
+export interface Service {
+  url: string;
+  parts: Parts;
+  /** Answers every request that was accepted, then closes. */
+  stop(): Promise<void>;
+}
+
+const NO_SUCH_ROUTE = new Refusal('not_found', 'There is no such route. /openapi.json lists them.');
+const WORKER_ONLY = new Refusal('not_found', 'This instance is a worker, and serves no API.');
+
+/** Wires one instance. It listens at once, and resolves when its servers have answered and it is ready. */
+export async function startService(settings: Settings, role: Role, signal: AbortSignal): Promise<Service> {
+  log.level = settings.LOG_LEVEL;
+  const closers: (() => unknown)[] = [];
+  let ready = false;
+  const readiness = { isReady: () => ready };
+
+  async function close(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+
+  const guards = createGuards(settings);
+  const server = new HttpServer(createApp({ routes: healthRoutes, parts: readiness, guards, otherwise: NOT_READY }));
+  const url = await server.listen(settings.HOST, settings.PORT);
+  log.info({ url, role }, 'listening');
+
+  try {
+    const parts = await connect(settings, role, signal, closers);
+    server.app =
+      role === 'worker'
+        ? createApp({ routes: healthRoutes, parts: readiness, guards, otherwise: WORKER_ONLY })
+        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, guards, otherwise: NO_SUCH_ROUTE });
+    ready = true;
+    log.info('ready');
+    return {
+      url,
+      parts,
+      async stop() {
+        ready = false;
+        await server.drain();
+        // Requests that were answered 202 are still at the desk.
+        while (!parts.desk.idle) await setTimeout(10);
+        await close();
+      },
+    };
+  } catch (error) {
+    await Promise.all([server.drain(), close()]);
+    throw error;
+  }
+}
+
+async function connect(
+  settings: Settings,
+  role: Role,
+  signal: AbortSignal,
+  closers: (() => unknown)[],
+): Promise<Parts> {
+  const database = new Database(settings.DATABASE_URL, settings.DATABASE_POOL_SIZE);
+  // A polite goodbye to a server that has gone silent would never end.
+  closers.push(() => Promise.race([database.close(), setTimeout(TIMING.call)]));
+  const clock = new Clock(database);
+  const signingKey = await waitFor(
+    'MySQL',
+    async () => {
+      await clock.pass().catch((error: unknown) => {
+        rejectWrongDatabaseUrl(error);
+        throw error;
+      });
+      await requireCurrentSchema(database);
+      return database.use(readSigningKey);
+    },
+    signal,
+  );
+
+  const redis = createRedis(settings.REDIS_URL, settings.NAMESPACE);
+  closers.push(() => redis.disconnect());
+  await connectRedis(redis, signal);
+
+  const broker = await createBroker(settings.BROKER_URL, settings.NAMESPACE);
+  closers.push(() => broker.close());
+  const pipeline = { database, broker, clock, holds: new Holds(redis), knownSales: new KnownSales() };
+  const effects = role !== 'api' || broker.inProcess ? EFFECTS : [];
+  await broker.connect(
+    createCheckBack(pipeline),
+    effects.map(({ name }) => name),
+    signal,
+  );
+
+  const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE);
+  const jobs = [clock, desk, ...effects.map((effect) => consumerJob(database, broker, effect))];
+  if (role !== 'api') jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS));
+  closers.push(...jobs.map(startJob));
+
+  const tickets = new Tickets(database, redis, signingKey);
+  return { ...pipeline, settings, redis, desk, tickets, shopWindow: new ShopWindow(database, clock) };
+}
