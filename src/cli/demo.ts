@@ -1,0 +1,43 @@
+import { createSigner } from 'fast-jwt';
+import type { Database } from '../../db/database.ts';
+import { listSales } from '../../db/sales.ts';
+import { Refusal } from '../common/refusal.ts';
+import { SetupError } from '../common/setup-error.ts';
+import type { Settings } from '../config/settings.ts';
+import { createItem } from '../sales/items.ts';
+import { createSale } from '../sales/sales.ts';
+
+const SKU = 'demo-sneaker';
+const UNITS = 20;
+
+/** Resolves to the id of the demo sale, which is made at the first start. */
+export async function ensureDemoSale(database: Database): Promise<string> {
+  const { data } = await database.use((session) => listSales(session, { sku: SKU }, { limit: 1 }));
+  if (data[0]) return data[0].id;
+  await createItem(database, {
+    sku: SKU,
+    name: 'Midnight Runner',
+    description: 'A demo item: twenty pairs, one for each buyer.',
+    imageUrl: null,
+    listPrice: 18_000,
+    stock: UNITS,
+  });
+  const sale = await createSale(database, {
+    sku: SKU,
+    price: 4900,
+    currency: 'USD',
+    quantity: UNITS,
+    endsAt: null,
+    limitPerBuyer: 1,
+    payWithinSeconds: 900,
+    paused: false,
+    listed: true,
+  });
+  if (sale instanceof Refusal) throw new SetupError(`The demo sale cannot be made. ${sale.detail}`);
+  return sale.id;
+}
+
+export function demoToken(settings: Settings, buyerId: string): string {
+  const { JWT_SECRET: key, JWT_ISSUER: iss, JWT_AUDIENCE: aud } = settings;
+  return createSigner({ key, algorithm: 'HS256', sub: buyerId, iss, aud, expiresIn: '1d', noTimestamp: true })({});
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { Command, Option } from 'commander';
+import { SetupError } from '../common/setup-error.ts';
+
+const program = new Command('doorbuster')
+  .description('A flash-sale order service. Settings come from the environment.')
+  .showHelpAfterError();
+
+// Each command is loaded when it is called, so that none pays for another's libraries.
+program
+  .command('dev')
+  .description('run the whole service on private servers, with a demo sale')
+  .addOption(new Option('--broker <name>', 'the default is embedded').choices(['embedded', 'rocketmq']))
+  .action(async ({ broker }) => (await import('./dev.ts')).dev(broker));
+
+program
+  .command('migrate')
+  .description('bring the schema at DATABASE_URL up to date')
+  .action(async () => (await import('./migrate.ts')).migrateCommand(process.env));
+
+program
+  .command('serve')
+  .description('run the service on your own servers')
+  .addOption(new Option('--role <role>', 'run one half only').choices(['all', 'api', 'worker']).default('all'))
+  .action(async ({ role }) => (await import('./serve.ts')).serve(role));
+
+program
+  .command('audit')
+  .description('check the promises against the database; exits 1 if one is broken')
+  .argument('[sale]', 'the id of a sale; all sales if left out')
+  .option('--json', 'print the report as JSON')
+  .action(async (sale, { json }) => (await import('./audit.ts')).auditCommand(sale, json === true));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof SetupError ? error.message : error);
+  process.exitCode = 1;
+}
+// Long polls and timers in the drivers would keep the process for seconds. The write lets a pipe empty first.
+process.stdout.write('', () => process.exit());
