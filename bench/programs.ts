@@ -6,7 +6,7 @@ import pTimeout from 'p-timeout';
 const START_TIMEOUT_MS = 60_000;
 /** Time to drain, and to write a CPU profile. */
 const STOP_TIMEOUT_MS = 30_000;
-const PINO_WARN = 40;
+const QUIET_LEVELS = new Set(['debug', 'info']);
 
 export interface Server {
   url: string;
@@ -43,9 +43,9 @@ export async function startServer(args: string[], env: Settings = {}): Promise<S
   const listening = new Promise<string>((resolve, reject) => {
     createInterface(child.stdout)
       .on('line', (line) => {
-        const entry: { msg?: string; url?: string; level?: number } = line.startsWith('{') ? JSON.parse(line) : {};
+        const entry: { msg?: string; url?: string; level?: string } = line.startsWith('{') ? JSON.parse(line) : {};
         if (entry.msg === 'listening' && entry.url) resolve(entry.url);
-        else if (!(Number(entry.level) < PINO_WARN)) console.error(line);
+        else if (!QUIET_LEVELS.has(entry.level ?? '')) console.error(line);
       })
       .on('close', () => reject(new Error(`${args.join(' ')} exited before it listened`)));
   });

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createPool, type Pool } from 'mysql2/promise';
 import pRetry from 'p-retry';
+import { topicOf } from '../src/broker/names.ts';
 import { startMysql } from '../src/local/mysql.ts';
 import { startRedis } from '../src/local/redis.ts';
 import { startRocketMq } from '../src/local/rocketmq.ts';
@@ -44,7 +45,7 @@ export async function startStack(
   const redis = owned(await startRedis({ dir: join(dir, 'redis') }));
   const rocketMq =
     broker === 'rocketmq'
-      ? owned(await startRocketMq({ dir: join(dir, 'rocketmq'), topics: ['doorbuster-stock'] }))
+      ? owned(await startRocketMq({ dir: join(dir, 'rocketmq'), topics: [topicOf('doorbuster')] }))
       : undefined;
 
   const settings = {
