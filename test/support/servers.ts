@@ -1,0 +1,61 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import { startMysql } from '../../src/local/mysql.ts';
+import { startRedis } from '../../src/local/redis.ts';
+import { startRocketMq } from '../../src/local/rocketmq.ts';
+import { FaultProxy } from './fault-proxy.ts';
+
+/** The first start on a machine installs the servers. */
+export const INSTALL_MS = 15 * 60_000;
+
+// A running broker takes no new topics, so each deployment of the run is given one of these.
+const NAMESPACES = Array.from({ length: 64 }, (_, index) => `shop${index}`);
+const unusedNamespaces = [...NAMESPACES];
+const cleanUps: (() => Promise<unknown>)[] = [];
+
+export function takeNamespace() {
+  const namespace = unusedNamespaces.shift();
+  if (!namespace) throw new Error('Every topic has been used: lengthen NAMESPACES.');
+  return namespace;
+}
+
+/** A folder that is removed when the run ends. */
+export async function temporaryDir() {
+  const dir = await mkdtemp(join(tmpdir(), 'doorbuster-test-'));
+  cleanUps.push(() => rm(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+/** Starts a server the first time that a test asks for it, and keeps it until the run ends. */
+function shared<T extends { stop(): Promise<unknown> }>(start: (dir: string) => Promise<T>) {
+  let server: Promise<T> | undefined;
+  return () =>
+    (server ??= temporaryDir().then(async (dir) => {
+      const started = await start(dir);
+      cleanUps.push(() => started.stop());
+      return started;
+    }));
+}
+
+export const sharedMysql = shared((dir) => startMysql({ dir }));
+export const sharedRedis = shared((dir) => startRedis({ dir }));
+
+/** Clients go to the port that the broker advertises, whatever they were given, so its proxy is always in place. */
+export const sharedRocketMq = shared(async (dir) => {
+  const port = await getPort();
+  const proxy = await FaultProxy.open(`rocketmq://127.0.0.1:${port}`);
+  cleanUps.push(() => proxy.close());
+  const server = await startRocketMq({
+    dir,
+    port,
+    advertisedPort: proxy.port,
+    topics: NAMESPACES.map((namespace) => `${namespace}-stock`),
+  });
+  return { url: proxy.url, proxy, stop: () => server.stop() };
+});
+
+export async function stopServers() {
+  for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+}
