@@ -4,7 +4,7 @@ import Koa, { type Context } from 'koa';
 import { log, reportTrouble } from '../common/log.ts';
 import { type FieldError, Refusal } from '../common/refusal.ts';
 import type { Guards } from './auth.ts';
-import { readJson, readKey, validate } from './input.ts';
+import { readJson, readKey, readQuery, validate } from './input.ts';
 import { PLAIN, sendProblem } from './problem.ts';
 import type { AnyRoute } from './route.ts';
 
@@ -29,7 +29,7 @@ export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOption
     const json = route.body && (await readJson(ctx));
     if (json instanceof Refusal) return json;
     const body = route.body && validate(route.body, json, 'body', errors);
-    const query = route.query && validate(route.query, ctx.query, 'query', errors);
+    const query = route.query && validate(route.query, readQuery(ctx, errors), 'query', errors);
     const key = route.keyed ? readKey(ctx, errors) : '';
     if (errors.length > 0) return Refusal.invalid(...errors);
 

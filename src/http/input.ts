@@ -24,6 +24,16 @@ export async function readJson(ctx: Context): Promise<unknown> {
   }
 }
 
+export function readQuery(ctx: Context, errors: FieldError[]): unknown {
+  try {
+    // Koa would put U+FFFD for what it cannot decode, and so name another buyer.
+    decodeURIComponent(ctx.querystring);
+  } catch {
+    errors.push({ field: 'query', message: 'must be percent-encoded UTF-8' });
+  }
+  return ctx.query;
+}
+
 /** Adds to `errors`, so that one answer names every field at fault. */
 export function validate(schema: z.ZodType, value: unknown, whole: string, errors: FieldError[]): unknown {
   const result = schema.safeParse(value);
