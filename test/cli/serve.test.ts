@@ -90,19 +90,22 @@ describe('doorbuster serve', () => {
     await first.stop();
   });
 
-  it('takes orders in the api role, and applies them in the worker role', async () => {
-    const api = await shop.start({ role: 'api' });
-    const sale = await shop.sale();
-    await shop.buy(sale);
-    expect(await shop.read(`/items/${sale.sku}`)).to.include({ stock: 5, sold: 0 });
-    expect(await shop.read(`/sales/${sale.id}/audit`)).to.include({ ok: true, settled: false });
+  it(
+    'takes orders in the api role, and applies them in the worker role',
+    withDeployment({}, async (own) => {
+      const api = await own.start({ role: 'api' });
+      const sale = await own.sale();
+      await own.buy(sale);
+      expect(await own.read(`/items/${sale.sku}`)).to.include({ stock: 5, sold: 0 });
+      expect(await own.read(`/sales/${sale.id}/audit`)).to.include({ ok: true, settled: false });
 
-    const worker = await shop.start({ role: 'worker', SWEEP_AFTER_SECONDS: '3600' });
-    bodyOf(await send(worker.url, 'GET', '/healthz'));
-    expect((await shop.order(sale, { via: worker })).status).to.equal(404);
-    expect(await audit(shop, sale)).to.equal(1);
-    expect(await Promise.all([api.stop(), worker.stop()])).to.deep.equal([0, 0]);
-  });
+      const worker = await own.start({ role: 'worker', SWEEP_AFTER_SECONDS: '3600' });
+      bodyOf(await send(worker.url, 'GET', '/healthz'));
+      expect((await own.order(sale, { via: worker })).status).to.equal(404);
+      expect(await audit(own, sale)).to.equal(1);
+      expect(await Promise.all([api.stop(), worker.stop()])).to.deep.equal([0, 0]);
+    }),
+  );
 
   it('logs JSON, with no secret and no line for each order', async () => {
     const instance = await shop.start();

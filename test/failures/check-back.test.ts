@@ -7,10 +7,15 @@ import { sharedRocketMq } from '../support/servers.ts';
 const NO_SWEEPER = { settings: { SWEEP_AFTER_SECONDS: '3600' } };
 const PURCHASE = { buyer: 'A', key: 'first' };
 
+/** It runs no consumer: the broker would hand a message to a dead one's long poll, and hide it for 15 s. */
+async function startProducer(shop: Deployment) {
+  const mysql = await shop.proxy('DATABASE_URL');
+  return { mysql, producer: await shop.start({ role: 'api', DATABASE_URL: mysql.url }) };
+}
+
 /** Kills the only instance while its order's COMMIT, or MySQL's reply to it, is held on the wire. */
 async function killProducerAtCommit(shop: Deployment, on: Aim['on']) {
-  const mysql = await shop.proxy('DATABASE_URL');
-  const producer = await shop.start({ DATABASE_URL: mysql.url });
+  const { mysql, producer } = await startProducer(shop);
   const sale = await shop.sale({ quantity: 3 });
   const held = mysql.strike({ at: ORDER_COMMIT, on, fault: 'stall' });
   const answer = shop.order(sale, PURCHASE).catch((error) => error);
@@ -63,8 +68,8 @@ describe("RocketMQ's check-back, with the sweeper out of the way", () => {
   it(
     'delivers a message whose commit was lost on the way to the broker',
     withDeployment(NO_SWEEPER, async (shop) => {
-      const [mysql, { proxy: broker }] = [await shop.proxy('DATABASE_URL'), await sharedRocketMq()];
-      const producer = await shop.start({ DATABASE_URL: mysql.url });
+      const { mysql, producer } = await startProducer(shop);
+      const { proxy: broker } = await sharedRocketMq();
       const sale = await shop.sale();
       // gRPC hides which call is the commit, so the broker's links go silent just before it can be sent.
       const held = mysql.strike({ at: ORDER_COMMIT, on: 'reply', fault: 'stall' });

@@ -76,18 +76,22 @@ describe("a sale's terms", () => {
     await audit(shop, sale);
   });
 
-  it('keeps sold units sold when a stale copy of the sale is saved back and the service restarts', async () => {
-    const sale = await shop.sale({ quantity: 10 });
-    const stale = await shop.read(`/sales/${sale.id}`);
-    await atOnce(4, () => shop.buy(sale));
-    await shop.change(sale, { ...stale, price: 2500 });
-    await settled(shop, sale);
-    await Promise.all(shop.instances.map((instance) => instance.stop()));
-    await atOnce(2, () => shop.start());
+  it(
+    'keeps sold units sold when a stale copy of the sale is saved back and the service restarts',
+    withDeployment({ instances: 2, settings: { SWEEP_AFTER_SECONDS: '1' } }, async (own) => {
+      const sale = await own.sale({ quantity: 10 });
+      const stale = await own.read(`/sales/${sale.id}`);
+      await atOnce(4, () => own.buy(sale));
+      await own.change(sale, { ...stale, price: 2500 });
+      await settled(own, sale);
+      await Promise.all(own.instances.map((instance) => instance.stop()));
+      await atOnce(2, () => own.start());
 
-    expect(await shop.read(`/sales/${sale.id}`)).to.include({ price: 2500, claimed: 4, remaining: 6 });
-    expect(await audit(shop, sale)).to.equal(4);
-  });
+      expect(await own.read(`/sales/${sale.id}`)).to.include({ price: 2500, claimed: 4, remaining: 6 });
+      // The broker may hand a message to a stopped consumer's long poll, and the sweeper then applies it first.
+      expect(await audit(own, sale, { repairs: ['sweeper'] })).to.equal(4);
+    }),
+  );
 
   it(
     'refuses a new sale of units that were sold while the consumers lag',
