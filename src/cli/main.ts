@@ -1,6 +1,10 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import { SetupError } from '../common/setup-error.ts';
+
+// By default V8 lets the heap reach four times its live size, nearly all of it requests that are answered already.
+setFlagsFromString('--heap-growing-percent=150');
 
 const program = new Command('doorbuster')
   .description('A flash-sale order service. Settings come from the environment.')

@@ -13,6 +13,10 @@ export class Batcher<T> {
     this.#pass = pass;
   }
 
+  get idle(): boolean {
+    return !this.#running;
+  }
+
   add(item: T): void {
     this.#waiting.push(item);
     if (!this.#running) void this.#run();

@@ -1,12 +1,13 @@
 import type { RequestListener } from 'node:http';
-import Router, { type RouterContext } from '@koa/router';
+import Router from '@koa/router';
 import Koa, { type Context } from 'koa';
-import { log, reportTrouble } from '../common/log.ts';
+import { reportTrouble } from '../common/log.ts';
 import { type FieldError, Refusal } from '../common/refusal.ts';
 import type { Guards } from './auth.ts';
 import { readJson, readKey, readQuery, validate } from './input.ts';
-import { PLAIN, sendProblem } from './problem.ts';
-import type { AnyRoute } from './route.ts';
+import { PLAIN } from './problem.ts';
+import type { AnyRoute, Buyer, Reply } from './route.ts';
+import { send } from './send.ts';
 
 const NO_SUCH_ID = new Refusal('not_found', 'Nothing has this id.');
 
@@ -18,54 +19,64 @@ export interface AppOptions<Parts> {
   otherwise: Refusal;
 }
 
-export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOptions<Parts>): RequestListener {
-  async function serve(route: AnyRoute<Parts>, status: number, ctx: RouterContext): Promise<object | string> {
-    const buyer = guards[route.access](ctx.req.headers.authorization);
-    if (buyer instanceof Refusal) return buyer;
-    const params = route.params?.safeParse(ctx.params);
-    if (params?.success === false) return NO_SUCH_ID;
+/**
+ * Koa watches the socket of every request that it is yet to answer. With a crowd waiting, those listeners keep
+ * finished requests alive into the old generation, and double the cost of each. So our middleware answers by itself.
+ */
+class SelfAnsweringKoa extends Koa {
+  handleRequest(ctx: Context, middleware: (ctx: Context) => Promise<void>): Promise<void> {
+    return middleware(ctx);
+  }
+}
 
-    const errors: FieldError[] = [];
-    const json = route.body && (await readJson(ctx));
+export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOptions<Parts>): RequestListener {
+  const router = new Router();
+  for (const { path, method } of routes) router.register(path, [method], []);
+  const table = router.stack.map((layer, index) => {
+    const route = routes[index] as AnyRoute<Parts>;
+    return { layer, route, status: Number(Object.keys(route.replies)[0]) };
+  });
+
+  function refuseUnmatched(ctx: Context): Refusal {
+    const allowed = router.match(ctx.path, ctx.method).path.flatMap(({ methods }) => methods);
+    if (allowed.length === 0) return otherwise;
+    ctx.set('Allow', [...new Set(allowed)].join(', '));
+    return PLAIN.method_not_allowed;
+  }
+
+  /** Checks the input of a request whose caller is known, and passes it on. */
+  function handle(route: AnyRoute<Parts>, ctx: Context, buyer: Buyer, params: unknown, json: unknown): Reply {
     if (json instanceof Refusal) return json;
+    const errors: FieldError[] = [];
     const body = route.body && validate(route.body, json, 'body', errors);
     const query = route.query && validate(route.query, readQuery(ctx, errors), 'query', errors);
     const key = route.keyed ? readKey(ctx, errors) : '';
-    if (errors.length > 0) return Refusal.invalid(...errors);
-
-    ctx.status = status;
-    return route.handle(parts, { params: params?.data, query, body, key, buyer, ctx });
+    return errors.length > 0
+      ? Refusal.invalid(...errors)
+      : route.handle(parts, { params, query, body, key, buyer, ctx });
   }
 
-  const router = new Router();
-  for (const route of routes) {
-    const status = Number(Object.keys(route.replies)[0]);
-    router.register(route.path, [route.method], async (ctx) => {
-      try {
-        send(ctx, await serve(route, status, ctx));
-      } catch (error) {
-        reportTrouble(`${route.method} ${route.path} failed`, error);
-        sendProblem(ctx, PLAIN.unavailable);
-      }
-    });
+  async function serve(ctx: Context): Promise<void> {
+    let match: (typeof table)[number] | undefined;
+    try {
+      const { path, method } = ctx.request;
+      // The router's own middleware tries every route, and builds a chain for each request. The first match will do.
+      match = table.find(({ layer }) => layer.methods.includes(method) && layer.match(path));
+      if (!match) return send(ctx, refuseUnmatched(ctx));
+      const { layer, route, status } = match;
+      const buyer = guards[route.access](ctx.req.headers.authorization);
+      if (buyer instanceof Refusal) return send(ctx, buyer);
+      const params = route.params?.safeParse(layer.params(path, layer.captures(path)));
+      if (params?.success === false) return send(ctx, NO_SUCH_ID);
+      ctx.res.statusCode = status;
+      send(ctx, await handle(route, ctx, buyer, params?.data, route.body && (await readJson(ctx))));
+    } catch (error) {
+      reportTrouble(`${match?.route.method} ${match?.route.path} failed`, error);
+      if (ctx.res.headersSent) ctx.res.destroy();
+      else send(ctx, PLAIN.unavailable);
+    }
   }
 
-  const app = new Koa();
-  app.use(router.routes());
-  app.use((ctx) => {
-    const allowed = router.match(ctx.path, ctx.method).path.flatMap(({ methods }) => methods);
-    if (allowed.length > 0) ctx.set('Allow', [...new Set(allowed)].join(', '));
-    sendProblem(ctx, allowed.length > 0 ? PLAIN.method_not_allowed : otherwise);
-  });
-  // What is left for Koa to report is a client that hung up.
-  app.on('error', (error: Error) => log.debug({ error: error.message }, 'an answer was not delivered'));
-  const callback = app.callback();
+  const callback = new SelfAnsweringKoa().use(serve).callback();
   return (request, response) => void callback(request, response);
-}
-
-/** Text is JSON that is written already. */
-function send(ctx: Context, reply: object | string): void {
-  if (reply instanceof Refusal) return sendProblem(ctx, reply);
-  ctx.set('Content-Type', 'application/json; charset=utf-8');
-  ctx.body = typeof reply === 'string' ? reply : JSON.stringify(reply);
 }

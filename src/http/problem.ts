@@ -1,7 +1,4 @@
-import type { Context } from 'koa';
 import { CATALOGUE, Refusal, type RefusalCode } from '../common/refusal.ts';
-
-const MAX_RETRY_SECONDS = 3;
 
 function toJson({ code, detail, errors }: Refusal): string {
   const { status, title } = CATALOGUE[code];
@@ -22,14 +19,7 @@ export const PLAIN = Object.fromEntries(CODES.map((code) => [code, new Refusal(c
 
 const PLAIN_JSON = new Map(Object.values(PLAIN).map((refusal) => [refusal, toJson(refusal)]));
 
-/** Answers with an RFC 9457 problem. */
-export function sendProblem(ctx: Context, refusal: Refusal): void {
-  const { status } = CATALOGUE[refusal.code];
-  ctx.status = status;
-  ctx.set('Content-Type', 'application/problem+json');
-  if (status === 401) ctx.set('WWW-Authenticate', 'Bearer');
-  // Jittered, so that a crowd that was refused together does not return together.
-  if (status === 429 || status === 503)
-    ctx.set('Retry-After', String(1 + Math.floor(Math.random() * MAX_RETRY_SECONDS)));
-  ctx.body = PLAIN_JSON.get(refusal) ?? toJson(refusal);
+/** An RFC 9457 problem. */
+export function problemJson(refusal: Refusal): string {
+  return PLAIN_JSON.get(refusal) ?? toJson(refusal);
 }

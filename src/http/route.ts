@@ -20,6 +20,9 @@ export interface Input<Params, Query, Body> {
   ctx: Context;
 }
 
+/** A refusal, or the body: as a value, or as JSON text. */
+export type Reply = Promise<Refusal | object | string> | Refusal | object | string;
+
 /** One row of the table from which the router, the validation and the OpenAPI document are made. */
 export interface Route<Parts, Params = never, Query = never, Body = never> {
   method: 'GET' | 'POST' | 'PATCH';
@@ -38,8 +41,7 @@ export interface Route<Parts, Params = never, Query = never, Body = never> {
   replies: Record<number, z.ZodType>;
   /** Besides those that follow from the route's shape. */
   refusals?: RefusalCode[];
-  /** Resolves to the body, or to a refusal. */
-  handle(parts: Parts, input: Input<Params, Query, Body>): Promise<object | string | Refusal> | object;
+  handle(parts: Parts, input: Input<Params, Query, Body>): Reply;
 }
 
 export type AnyRoute<Parts> = Route<Parts, unknown, unknown, unknown>;

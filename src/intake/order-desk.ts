@@ -14,6 +14,8 @@ import type { Decision, OrderRequest } from '../orders/request.ts';
 import { remainingOf, stateOf } from '../sales/state.ts';
 
 const GROUP_CAP = 1000;
+/** Answers leave a few at a time, so that the next group's steps run in between and MySQL is not left idle. */
+const ANSWERS_A_TURN = 32;
 /** A request that only others' holds stand in the way of comes back after this, so that it does not spin the pipeline. */
 const HELD_PAUSE_MS = 20;
 
@@ -42,6 +44,9 @@ export class OrderDesk implements Job {
   readonly #open = new Set<Attempt>();
   readonly #orderLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#order(group));
   readonly #lookUpLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#lookUp(group));
+  readonly #answers = new Batcher<[Attempt, Outcome]>(ANSWERS_A_TURN, async (answers) => {
+    for (const [attempt, outcome] of answers) attempt.answer(outcome);
+  });
   #unfinishedGroups = 0;
 
   constructor(pipeline: Pipeline, capacity: number) {
@@ -54,7 +59,7 @@ export class OrderDesk implements Job {
   }
 
   get idle(): boolean {
-    return this.#open.size === 0 && this.#unfinishedGroups === 0;
+    return this.#open.size === 0 && this.#unfinishedGroups === 0 && this.#answers.idle;
   }
 
   place(attempt: Attempt): void {
@@ -162,6 +167,6 @@ export class OrderDesk implements Job {
   #answer(attempt: Attempt, outcome: Outcome): void {
     if (!this.#open.delete(attempt)) return;
     attempt.stage = 'answered';
-    attempt.answer(outcome);
+    this.#answers.add([attempt, outcome]);
   }
 }
