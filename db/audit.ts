@@ -19,6 +19,10 @@ const PROBLEMS_OF_A_KIND = 20;
 
 /** Each query gives a row for each problem of its kind. `@sale` stands for the scope's condition on a sale's id. */
 const CHECKS: Record<string, string> = {
+  // First, while the clock still agrees with the snapshot.
+  stuck: `SELECT sale_id, CONCAT('stock log ', id, ' has been ', IF(status = 'pending', 'pending', 'unapplied'), ' since ',
+      created_at, ' UTC; check that a worker runs')
+    FROM stock_logs WHERE unsettled = 1 AND created_at < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
   oversold: `SELECT id, CONCAT(live, ' units are in live orders, of a quantity of ', quantity)
     FROM @figures WHERE live > quantity`,
   stranded: `SELECT id, CONCAT(claimed, ' units are claimed, but only ', live, ' are in live orders')
@@ -45,9 +49,6 @@ const CHECKS: Record<string, string> = {
     FROM @items WHERE sold <> increased`,
   over_promised: `SELECT sku, CONCAT('sales have sold or promised ', promised, ' units, of a supply of ', supplied)
     FROM @items WHERE promised > supplied`,
-  stuck: `SELECT sale_id, CONCAT('stock log ', id, ' has been ', IF(status = 'pending', 'pending', 'unapplied'), ' since ',
-      created_at, ' UTC; check that a worker runs')
-    FROM stock_logs WHERE unsettled = 1 AND created_at < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
 };
 
 const FIGURES = `(SELECT id, quantity, claimed, unpaid, COALESCE(live, 0) AS live, COALESCE(live_unpaid, 0) AS live_unpaid,

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { type AuditProblem, findProblems, isSettled } from '../../db/audit.ts';
 import type { Database } from '../../db/database.ts';
 import { readSales } from '../../db/sales.ts';
@@ -5,6 +6,9 @@ import { readSales } from '../../db/sales.ts';
 const AUDIT_MS = 10 * 60_000;
 /** How long the sweeper may take over a row that has fallen to it. */
 const SWEEP_GRACE_SECONDS = 30;
+
+/** An audit keeps a connection for long, and several would take the pool from the orders. */
+const oneAtATime = pLimit(1);
 
 export interface AuditReport {
   ok: boolean;
@@ -23,9 +27,11 @@ export function audit(
   sweepAfterSeconds: number,
 ): Promise<AuditReport | undefined> {
   const scope = { saleId, stuckSeconds: sweepAfterSeconds + SWEEP_GRACE_SECONDS };
-  return database.snapshot(async (session) => {
-    if (saleId && (await readSales(session, [saleId])).length === 0) return undefined;
-    const problems = await findProblems(session, scope);
-    return { ok: problems.length === 0, settled: await isSettled(session, scope), problems };
-  }, AUDIT_MS);
+  return oneAtATime(() =>
+    database.snapshot(async (session) => {
+      if (saleId && (await readSales(session, [saleId])).length === 0) return undefined;
+      const problems = await findProblems(session, scope);
+      return { ok: problems.length === 0, settled: await isSettled(session, scope), problems };
+    }, AUDIT_MS),
+  );
 }
