@@ -1,0 +1,51 @@
+import { tokenFor } from '../support/tokens.ts';
+import type { Caller, Wish } from './caller.ts';
+import type { Ledger, Offer } from './ledger.ts';
+import type { Random } from './random.ts';
+import type { Seat } from './seat.ts';
+
+/** What buyers do. Whatever follows a purchase, such as paying, cancelling or letting it expire, goes in `visit`. */
+export class Buyers {
+  #count = 0;
+
+  constructor(
+    readonly caller: Caller,
+    readonly ledger: Ledger,
+    readonly random: Random,
+  ) {}
+
+  newcomer(offer: Offer, quantity: number): Wish {
+    const buyer = `buyer-${++this.#count}`;
+    return { offer, buyer, token: tokenFor(buyer), key: 'first', quantity };
+  }
+
+  /** One buyer after another. Each begins at `home`, so that one stalled instance does not collect the whole crowd. */
+  async queueAt(home: Seat, shelves: Offer[], over: AbortSignal) {
+    while (!over.aborted) {
+      // The first two shelves hold the large sales.
+      const offer = this.random.pick(this.random.chance(0.85) ? shelves.slice(0, 2) : shelves.slice(2));
+      await this.visit(offer, home);
+    }
+  }
+
+  async visit(offer: Offer, home: Seat) {
+    const { random } = this;
+    const wish = this.newcomer(offer, random.chance(0.25) ? random.between(1, offer.limit) : 1);
+    wish.respondAsync = random.chance(0.04);
+    const secondKey = { ...wish, key: 'second', quantity: random.between(1, offer.limit) };
+
+    // Two tabs race for the buyer's limit.
+    if (random.chance(0.02)) await Promise.all([this.#buy(wish, home), this.#buy(secondKey)]);
+    else await this.#buy(wish, home);
+
+    if (random.chance(0.02)) await this.caller.order(wish);
+    if (random.chance(0.04)) await this.#buy({ ...secondKey, key: 'later' }, home);
+  }
+
+  async #buy(wish: Wish, first?: Seat) {
+    const clicks = [this.caller.order(wish, first)];
+    if (this.random.chance(0.03)) clicks.push(this.caller.order(wish));
+    const outcomes = await Promise.all(clicks);
+    if (outcomes.some(({ status }) => status === 'ordered')) this.ledger.orders++;
+  }
+}

@@ -1,0 +1,103 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Outcome } from '../support/client.ts';
+import type { Ledger, Offer, Try } from './ledger.ts';
+import type { Reply, Request } from './line.ts';
+import type { Random } from './random.ts';
+import type { Seat } from './seat.ts';
+
+/** Several outages in a row are shorter than this. */
+const GIVE_UP_MS = 90_000;
+const TRY_AGAIN = ['unavailable', 'overloaded'];
+
+export interface Wish {
+  offer: Offer;
+  buyer: string;
+  token: string;
+  key: string;
+  quantity: number;
+  respondAsync?: boolean;
+}
+
+/** A careful client: it repeats a request, on any instance, until it has a final answer. */
+export class Caller {
+  constructor(
+    readonly seats: Seat[],
+    readonly ledger: Ledger,
+    readonly random: Random,
+  ) {}
+
+  /** One try, which resolves with nothing if its answer is lost. */
+  async send(request: Request, preferred?: Seat) {
+    const line = await this.#repeat('finding an instance', async () => {
+      const lines = this.seats.flatMap((seat) => seat.line ?? []);
+      return preferred?.line ?? this.random.pick(lines);
+    });
+    return line.send(request);
+  }
+
+  /** For a request that is safe to repeat. */
+  insist(request: Request, isFinal = (_: Reply) => true) {
+    return this.#repeat(`${request.method} ${request.path}`, async () => {
+      const reply = await this.send(request);
+      if (!reply || reply.status === 503) return undefined;
+      if (reply.status >= 300) throw new Error(`${request.path} was answered ${JSON.stringify(reply.body)}`);
+      return isFinal(reply) ? reply : undefined;
+    });
+  }
+
+  /** Retries one key until it is ordered or refused for good. */
+  order(wish: Wish, first?: Seat): Promise<Outcome> {
+    return this.#repeat(`the order of ${wish.buyer}`, async (tries) => {
+      const outcome = await this.#attempt(wish, tries === 0 ? first : undefined);
+      const isOpen = outcome.status === 'lost' || (outcome.status === 'refused' && TRY_AGAIN.includes(outcome.code));
+      return isOpen ? undefined : outcome;
+    });
+  }
+
+  async #attempt({ offer, buyer, token, key, quantity, respondAsync }: Wish, seat?: Seat) {
+    const attempt: Try = { saleId: offer.id, buyer, key, quantity, sentAt: performance.now() };
+    offer.history.push(attempt);
+    this.ledger.attempts++;
+    const path = `/v1/sales/${offer.id}/orders`;
+    const reply = await this.send({ method: 'POST', path, token, key, respondAsync, json: { quantity } }, seat);
+
+    let outcome: Outcome;
+    if (!reply) {
+      this.ledger.lostAnswers++;
+      outcome = { status: 'lost' };
+    } else if (reply.status === 202) {
+      this.ledger.queuedAnswers++;
+      attempt.location = reply.location!;
+      const poll: Request = { method: 'GET', path: attempt.location, token };
+      await delay(this.random.between(0, 100));
+      const { body } = await this.insist(poll, (polled) => polled.body.status !== 'queued');
+      outcome = body.status === 'ordered' ? ordered(body.order) : this.#refused(offer, body.code);
+    } else {
+      outcome = reply.status === 201 ? ordered(reply.body) : this.#refused(offer, reply.body.code);
+    }
+    attempt.answeredAt = performance.now();
+    attempt.outcome = outcome;
+    return outcome;
+  }
+
+  #refused(offer: Offer, code: string): Outcome {
+    this.ledger.refusals.add(code);
+    if (code === 'sold_out') offer.soldOutAnswers++;
+    return { status: 'refused', code };
+  }
+
+  async #repeat<T>(what: string, step: (tries: number) => Promise<T | undefined>): Promise<T> {
+    const deadline = performance.now() + GIVE_UP_MS;
+    for (let tries = 0; performance.now() < deadline; tries++) {
+      const result = await step(tries);
+      if (result !== undefined) return result;
+      await delay(this.random.between(20, Math.min(100 * 2 ** tries, 800)));
+    }
+    throw new Error(`${what} did not end within ${GIVE_UP_MS / 1000} s`);
+  }
+}
+
+/** Keeps only what the auditor compares, as a long run holds half a million of these. */
+function ordered({ id, quantity, unitPrice }: any): Outcome {
+  return { status: 'ordered', order: { id, quantity, unitPrice } };
+}

@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { createPool, type Pool } from 'mysql2/promise';
+import { privateDir } from '../../src/local/files.ts';
+import { startMysql } from '../../src/local/mysql.ts';
+import { choosePort } from '../../src/local/port.ts';
+import { startRedis } from '../../src/local/redis.ts';
+import { startRocketMq } from '../../src/local/rocketmq.ts';
+import type { PrivateServer, ServerOptions } from '../../src/local/server.ts';
+import { FaultProxy } from '../support/fault-proxy.ts';
+import { run, type Settings } from '../support/program.ts';
+import { temporaryDir } from '../support/servers.ts';
+import { ADMIN_TOKEN, JWT_SECRET } from '../support/tokens.ts';
+import type { Ledger } from './ledger.ts';
+import { Seat } from './seat.ts';
+
+export const INSTANCES = 3;
+export type Broker = 'rocketmq' | 'embedded';
+export type ServerName = 'MySQL' | 'Redis' | 'the broker';
+
+/** A private server that comes back on the same port, with the same files. */
+class Server {
+  running?: PrivateServer;
+
+  constructor(
+    readonly launch: (options: ServerOptions) => Promise<PrivateServer>,
+    readonly options: Required<ServerOptions>,
+  ) {}
+
+  async start() {
+    this.running = await this.launch(this.options);
+  }
+
+  async freezeDuring(pause: () => Promise<unknown>) {
+    process.kill(this.running!.pid, 'SIGSTOP');
+    await pause();
+    process.kill(this.running!.pid, 'SIGCONT');
+  }
+
+  async kill() {
+    if (!this.running) return;
+    const { pid, exited } = this.running;
+    this.running = undefined;
+    process.kill(pid, 'SIGKILL');
+    await exited;
+  }
+}
+
+/** Servers that no other test shares, and the instances on them. */
+export class Cluster {
+  readonly servers = {} as Record<ServerName, Server>;
+  readonly seats: Seat[] = [];
+  /** Clients go to the one port that the broker advertises, so all instances share this proxy. */
+  brokerProxy?: FaultProxy;
+  settings: Settings = {};
+  #pool?: Pool;
+  readonly #proxies: FaultProxy[] = [];
+
+  async open(broker: Broker, ledger: Ledger) {
+    const root = await temporaryDir();
+    const place = async (name: string) => {
+      const dir = await privateDir(join(root, name));
+      return { dir, port: await choosePort(dir) };
+    };
+    this.servers.MySQL = new Server(startMysql, await place('mysql'));
+    this.servers.Redis = new Server(startRedis, await place('redis'));
+    if (broker === 'rocketmq') {
+      const options = await place('rocketmq');
+      this.brokerProxy = await this.#proxy(`rocketmq://127.0.0.1:${options.port}`);
+      const route = { advertisedPort: this.brokerProxy.port, topics: ['doorbuster-stock'] };
+      this.servers['the broker'] = new Server((given) => startRocketMq({ ...given, ...route }), options);
+    }
+    await Promise.all(Object.values(this.servers).map((server) => server.start()));
+
+    const [DATABASE_URL, REDIS_URL] = [this.servers.MySQL.running!.url, this.servers.Redis.running!.url];
+    const BROKER_URL = this.brokerProxy?.url ?? 'embedded';
+    this.settings = { PORT: '0', DATABASE_URL, REDIS_URL, BROKER_URL, ADMIN_TOKEN, JWT_SECRET };
+    this.#pool = createPool({ uri: DATABASE_URL, timezone: 'Z', decimalNumbers: true });
+    const { code, stderr } = await run(['migrate'], this.settings);
+    expect(code, stderr).to.equal(0);
+
+    for (let number = 1; number <= INSTANCES; number++) {
+      const proxies = { MySQL: await this.#proxy(DATABASE_URL), Redis: await this.#proxy(REDIS_URL) };
+      this.seats.push(new Seat(`instance ${number}`, proxies, this.settings, ledger));
+    }
+    await Promise.all(this.seats.map((seat) => seat.start()));
+  }
+
+  /** Goes straight to MySQL, past the proxies. */
+  async sql(statement: string, ...values: unknown[]) {
+    const [rows] = await this.#pool!.query(statement, values);
+    return rows as any[];
+  }
+
+  async close() {
+    await Promise.all(this.seats.map((seat) => seat.kill()));
+    await Promise.all(this.#proxies.map((proxy) => proxy.close()));
+    await this.#pool?.end();
+    await Promise.all(Object.values(this.servers).map((server) => server.kill()));
+  }
+
+  async #proxy(serverUrl: string) {
+    const proxy = await FaultProxy.open(serverUrl);
+    this.#proxies.push(proxy);
+    return proxy;
+  }
+}

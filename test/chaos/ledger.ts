@@ -1,0 +1,52 @@
+import type { Attempt } from '../support/client.ts';
+
+export interface Try extends Attempt {
+  quantity: number;
+}
+
+/** A sale as the operator knows it, with all that its buyers were told. */
+export interface Offer {
+  id: string;
+  sku: string;
+  limit: number;
+  /** The quantity, and each later one, with the time that the operator was told of it. */
+  quantities: { quantity: number; since: number }[];
+  /** The last quantity asked for, whose restock may be in flight. */
+  ceiling: number;
+  soldOutAnswers: number;
+  history: Try[];
+}
+
+export class Tally {
+  readonly counts: Record<string, number> = {};
+  total = 0;
+
+  add(kind: string) {
+    this.counts[kind] = (this.counts[kind] ?? 0) + 1;
+    this.total++;
+  }
+}
+
+/** All that a run has seen from outside the service. */
+export class Ledger {
+  readonly offers: Offer[] = [];
+  readonly violations: string[] = [];
+  readonly faults = new Tally();
+  readonly refusals = new Tally();
+  /** Faults that found nothing to strike. */
+  missedFaults = 0;
+  attempts = 0;
+  /** Keys that won, each counted once. */
+  orders = 0;
+  lostAnswers = 0;
+  queuedAnswers = 0;
+  restocks = 0;
+  samples = 0;
+  /** Over the instances that were neither frozen nor killed during the wait. */
+  longestWait = { ms: 0, request: '' };
+
+  /** Runs a task beside the others. Its failure is a violation, and does not keep the rest from being judged. */
+  async watch(name: string, task: () => Promise<unknown>) {
+    await task().catch((error) => this.violations.push(`${name}: ${error.message}`));
+  }
+}

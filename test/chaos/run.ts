@@ -1,0 +1,81 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as delay } from 'node:timers/promises';
+import { atOnce } from '../support/wait.ts';
+import { askOwnAudit, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
+import { Buyers } from './buyers.ts';
+import { Caller } from './caller.ts';
+import { type Broker, Cluster, INSTANCES } from './cluster.ts';
+import { Ledger } from './ledger.ts';
+import { Operator } from './operator.ts';
+import { Random } from './random.ts';
+import { dealFaults } from './schedule.ts';
+
+const BUYERS_PER_INSTANCE = 200;
+const ANSWER_MS = 5000;
+
+/** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
+export interface Plan {
+  seed: number;
+  broker: Broker;
+  seconds: number;
+  faults: number;
+  orders: number;
+}
+
+export type Report = Awaited<ReturnType<typeof runChaos>>;
+type Progress = (ledger: Ledger, seconds: number) => void;
+
+export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
+  const ledger = new Ledger();
+  const cluster = new Cluster();
+  const stream = (name: string) => new Random(plan.seed, name);
+  try {
+    await cluster.open(plan.broker, ledger);
+    const caller = new Caller(cluster.seats, ledger, stream('retries'));
+    const buyers = new Buyers(caller, ledger, stream('buyers'));
+    const operator = new Operator(caller, ledger, stream('operator'));
+    await operator.open();
+
+    const ownDelay = monitorEventLoopDelay();
+    ownDelay.enable();
+    const end = new AbortController();
+    const over = end.signal;
+    const working = Promise.all([
+      dealFaults(cluster, ledger, stream('faults'), over),
+      ledger.watch('the operator', () => operator.work(over)),
+      ledger.watch('sampling', () => sample(cluster, ledger, operator.shelves, over)),
+      atOnce(INSTANCES * BUYERS_PER_INSTANCE, (index) =>
+        ledger.watch('a buyer', () => buyers.queueAt(cluster.seats[index % INSTANCES]!, operator.shelves, over)),
+      ),
+    ]);
+    const seconds = await untilDone(plan, ledger, eachSecond);
+    end.abort();
+    await working;
+
+    let unitsBoughtAfter = 0;
+    await ledger.watch('buying the rest', async () => {
+      unitsBoughtAfter = await buyTheRest(cluster, ledger, buyers);
+    });
+    ownDelay.disable();
+    const ownDelayMs = ownDelay.max / 1e6;
+    const { ms, request } = ledger.longestWait;
+    if (ms > ANSWER_MS + ownDelayMs) ledger.violations.push(`an answer took ${Math.round(ms)} ms: ${request}`);
+
+    await ledger.watch('settling', () => settle(cluster));
+    await Promise.all([judge(cluster, ledger), ledger.watch('doorbuster audit', () => askOwnAudit(cluster))]);
+    return { ledger, seconds, unitsBoughtAfter, ownDelayMs, repairs: await countRepairs(cluster) };
+  } finally {
+    await cluster.close();
+  }
+}
+
+async function untilDone(plan: Plan, ledger: Ledger, eachSecond: Progress) {
+  const began = performance.now();
+  for (;;) {
+    await delay(1000);
+    const seconds = Math.round((performance.now() - began) / 1000);
+    eachSecond(ledger, seconds);
+    const reached = seconds >= plan.seconds && ledger.faults.total >= plan.faults && ledger.orders >= plan.orders;
+    if (reached || ledger.violations.length > 0) return seconds;
+  }
+}

@@ -1,0 +1,37 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Cluster } from './cluster.ts';
+import { type FaultKind, faultKinds } from './faults.ts';
+import type { Ledger } from './ledger.ts';
+import type { Random } from './random.ts';
+
+/**
+ * Deals faults until `over`, and resolves when the last has healed. The seed fixes each fault's kind, victim,
+ * moment and length. Which requests it meets is up to the machine.
+ */
+export async function dealFaults(cluster: Cluster, ledger: Ledger, random: Random, over: AbortSignal) {
+  const kinds = faultKinds(cluster);
+  const turns = new Map<object, LimitFunction>();
+  const dealt: Promise<void>[] = [];
+  const deck: FaultKind[] = [];
+
+  while (!over.aborted) {
+    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array(kind.cards).fill(kind)));
+    const kind = random.draw(deck);
+    const seat = random.pick(cluster.seats);
+    // The long ones outlast the service's deadlines, which lie between 2 and 4.4 s.
+    const ms = random.chance(0.08) ? random.between(2000, 5500) : random.between(20, 400);
+    await delay(random.between(50, 850));
+
+    const victim = kind.victim(seat);
+    const inTurn = turns.get(victim) ?? pLimit(1);
+    turns.set(victim, inTurn);
+    const strike = async () => {
+      if (over.aborted) return;
+      if (await kind.strike(seat, () => delay(ms))) ledger.faults.add(kind.name);
+      else ledger.missedFaults++;
+    };
+    dealt.push(ledger.watch(kind.name, () => inTurn(strike)));
+  }
+  await Promise.all(dealt);
+}
