@@ -2,7 +2,7 @@ import type { Database } from '../db/database.ts';
 import { setAside } from '../db/unreadable-messages.ts';
 import { type Broker, DELIVERY_SIZE, type Delivery } from '../src/broker/broker.ts';
 import { readMessage } from '../src/broker/message.ts';
-import type { Job } from '../src/common/job.ts';
+import { type Job, startJob } from '../src/common/job.ts';
 import { reportTrouble } from '../src/common/log.ts';
 import { decreaseStock } from './decrease-stock.ts';
 import { applyOnce, type Effect } from './effect.ts';
@@ -13,7 +13,21 @@ export const EFFECTS: readonly Effect[] = [decreaseStock, increaseSales];
 /** Lets messages gather: a delivery costs the same however many it brings. */
 const GATHER_MS = 200;
 
-export function consumerJob(database: Database, broker: Broker, effect: Effect): Job {
+/**
+ * Runs a consumer until the returned function is called, which waits for the last pass. The broker does not notice
+ * that a poll was abandoned: it would hand it the next message, and hide that from the other consumers for 10 s.
+ */
+export function startConsumer(database: Database, broker: Broker, effect: Effect): () => Promise<unknown> {
+  const job = consumerJob(database, broker, effect);
+  let lastPass: Promise<boolean> | undefined;
+  const stop = startJob({ ...job, pass: () => (lastPass = job.pass()) });
+  return () => {
+    stop();
+    return Promise.allSettled([lastPass]);
+  };
+}
+
+function consumerJob(database: Database, broker: Broker, effect: Effect): Job {
   // A delivery that failed is tried again before more are taken, so an outage of MySQL dead-letters nothing.
   let unapplied: Delivery | undefined;
   return {

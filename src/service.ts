@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
-import { consumerJob, EFFECTS } from '../consumers/consumer.ts';
+import { EFFECTS, startConsumer } from '../consumers/consumer.ts';
 import { Database } from '../db/database.ts';
 import { readSigningKey } from '../db/deployment.ts';
 import { rejectWrongDatabaseUrl, requireCurrentSchema } from '../db/schema.ts';
 import { createCheckBack } from '../producers/check-back.ts';
 import { createBroker } from './broker/create-broker.ts';
-import { startJob } from './common/job.ts';
+import { type Job, startJob } from './common/job.ts';
 import { log } from './common/log.ts';
 import { Refusal } from './common/refusal.ts';
 import { TIMING } from './common/timing.ts';
@@ -117,9 +117,10 @@ async function connect(
   );
 
   const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE);
-  const jobs = [clock, desk, ...effects.map((effect) => consumerJob(database, broker, effect))];
+  const jobs: Job[] = [clock, desk];
   if (role !== 'api') jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS));
-  closers.push(...jobs.map(startJob));
+  const stops = [...jobs.map(startJob), ...effects.map((effect) => startConsumer(database, broker, effect))];
+  closers.push(() => Promise.all(stops.map(async (stop) => stop())));
 
   const tickets = new Tickets(database, redis, signingKey);
   return { ...pipeline, settings, redis, desk, tickets, shopWindow: new ShopWindow(database, clock) };

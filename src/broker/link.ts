@@ -18,6 +18,7 @@ export class Link<Client> {
   readonly #kind: LinkedClient<Client>;
   #client: Client | undefined;
   #stopWatching: (() => void) | undefined;
+  #closed = false;
 
   constructor(kind: LinkedClient<Client>) {
     this.#kind = kind;
@@ -52,6 +53,7 @@ export class Link<Client> {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     this.#stopWatching?.();
     await this.#discard();
   }
@@ -65,6 +67,8 @@ export class Link<Client> {
       throw error;
     }
     this.#client = client;
+    // A client that connects after the close would be sent check-backs that nobody can answer.
+    if (this.#closed) await this.#discard();
   }
 
   async #discard(): Promise<void> {

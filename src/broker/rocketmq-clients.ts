@@ -30,6 +30,11 @@ grpcService.MessagingServiceClient = class extends grpcService.MessagingServiceC
   }
 };
 
+type ReceiveArguments = Parameters<SimpleConsumer['receiveMessage']>;
+
+/** A stock proxy stretches a shorter poll to this, and refuses a call whose deadline leaves no room for that. */
+const STOCK_POLL_MS = 5000;
+
 export interface Probed {
   /** Rejects unless the broker answers and still knows this client. */
   probe(): Promise<void>;
@@ -97,6 +102,10 @@ export class TransactionProducer extends mended(Producer) {
 }
 
 export class BatchConsumer extends mended(SimpleConsumer) {
+  protected override receiveMessage(request: ReceiveArguments[0], queue: ReceiveArguments[1]): Promise<MessageView[]> {
+    return super.receiveMessage(request, queue, STOCK_POLL_MS);
+  }
+
   /** One call for a whole delivery, where the library makes one for each message. */
   async ackAll(views: MessageView[]): Promise<void> {
     const [first] = views;

@@ -8,8 +8,9 @@ import { BatchConsumer, TransactionProducer } from './rocketmq-clients.ts';
 
 /** The library does not export this enum. */
 const RESOLUTIONS = { unknown: 0, commit: 1, rollback: 2 } as const;
-/** The least that a stock proxy allows, for both. */
-const LONG_POLL_MS = 5000;
+/** Short, as a consumer that stops must see its poll out, and a dead one's poll still takes messages. */
+const LONG_POLL_MS = 500;
+/** The least that a stock proxy allows. */
 const INVISIBLE_MS = 10_000;
 
 function ignore(): void {}
