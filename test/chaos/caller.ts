@@ -36,7 +36,7 @@ export class Caller {
   }
 
   /** For a request that is safe to repeat. */
-  insist(request: Request, isFinal = (_: Reply) => true) {
+  insist(request: Request, isFinal: (reply: Reply) => boolean = () => true) {
     return this.#repeat(`${request.method} ${request.path}`, async () => {
       const reply = await this.send(request);
       if (!reply || reply.status === 503) return undefined;

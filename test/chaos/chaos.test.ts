@@ -7,7 +7,7 @@ import { runChaos } from './run.ts';
 describe('a chaos run', () => {
   it('keeps the promises while faults overlap', async function () {
     this.timeout(INSTALL_MS);
-    const report = await runChaos({ seed: 1, broker: 'rocketmq', seconds: 8, faults: 12, orders: 2000 });
+    const report = await runChaos({ seed: 137, broker: 'rocketmq', seconds: 8, faults: 12, orders: 2000 });
     const { violations, refusals, queuedAnswers, samples } = report.ledger;
     expect(violations, closingFigures(report)).to.be.empty;
     expect(refusals.counts).to.include.keys('sold_out', 'limit_reached');

@@ -24,24 +24,28 @@ export function faultKinds(cluster: Cluster): FaultKind[] {
   const toRedis = (seat: Seat) => seat.proxies.Redis;
   const { brokerProxy } = cluster;
   return [
-    onInstance('kill -9 an instance', 4, (seat) => seat.kill().then(() => seat.start())),
-    onInstance('SIGTERM an instance', 2, (seat) => seat.terminate().then(() => seat.start())),
-    onInstance('freeze an instance', 10, (seat, pause) => seat.freezeDuring(pause)),
-    ...onServer(cluster, 'MySQL', { kill: 1, freeze: 2 }),
-    ...onServer(cluster, 'Redis', { kill: 2, freeze: 2 }),
-    { name: 'empty Redis', cards: 12, victim: () => cluster.servers.Redis, strike: () => emptyRedis(cluster) },
-    ...onLinks('MySQL', toMysql, { cut: 10, stall: 8, swallow: 2 }),
-    ...onLinks('Redis', toRedis, { cut: 10, stall: 8, swallow: 3 }),
-    onOneLink('drop a COMMIT', 7, toMysql, { at: ORDER_COMMIT, on: 'request', fault: 'cut' }),
-    onOneLink("drop a COMMIT's reply", 10, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'cut' }),
-    onOneLink('stall a COMMIT', 4, toMysql, { at: ORDER_COMMIT, on: 'request', fault: 'stall' }),
-    onOneLink("stall a COMMIT's reply", 4, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'stall' }),
-    onOneLink("drop a consumer's reply", 5, toMysql, { at: [/UPDATE items/, /\bCOMMIT\b/], on: 'reply', fault: 'cut' }),
-    onOneLink("drop a Redis script's reply", 6, toRedis, { at: [/eval/i], on: 'reply', fault: 'cut' }),
+    onInstance('kill -9 an instance', 7, (seat) => seat.kill().then(() => seat.start())),
+    onInstance('SIGTERM an instance', 4, (seat) => seat.terminate().then(() => seat.start())),
+    onInstance('freeze an instance', 22, (seat, pause) => seat.freezeDuring(pause)),
+    ...onServer(cluster, 'MySQL', { kill: 1, freeze: 3 }),
+    ...onServer(cluster, 'Redis', { kill: 3, freeze: 3 }),
+    { name: 'empty Redis', cards: 24, victim: () => cluster.servers.Redis, strike: () => emptyRedis(cluster) },
+    ...onLinks('MySQL', toMysql, { cut: 20, stall: 16, swallow: 3 }),
+    ...onLinks('Redis', toRedis, { cut: 20, stall: 16, swallow: 5 }),
+    onOneLink('drop a COMMIT', 14, toMysql, { at: ORDER_COMMIT, on: 'request', fault: 'cut' }),
+    onOneLink("drop a COMMIT's reply", 20, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'cut' }),
+    onOneLink('stall a COMMIT', 8, toMysql, { at: ORDER_COMMIT, on: 'request', fault: 'stall' }),
+    onOneLink("stall a COMMIT's reply", 8, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'stall' }),
+    onOneLink("drop a consumer's reply", 10, toMysql, {
+      at: [/UPDATE items/, /\bCOMMIT\b/],
+      on: 'reply',
+      fault: 'cut',
+    }),
+    onOneLink("drop a Redis script's reply", 12, toRedis, { at: [/eval/i], on: 'reply', fault: 'cut' }),
     ...(brokerProxy
       ? [
-          ...onServer(cluster, 'the broker', { kill: 1, freeze: 2 }),
-          ...onLinks('the broker', () => brokerProxy, { cut: 2, stall: 2, swallow: 1 }),
+          ...onServer(cluster, 'the broker', { kill: 1, freeze: 3 }),
+          ...onLinks('the broker', () => brokerProxy, { cut: 2, stall: 3, swallow: 1 }),
         ]
       : []),
   ];
