@@ -4,7 +4,7 @@ import { CONSUMER_NAMES, type ConsumerName, groupOf } from '../../src/broker/nam
 import { RocketMqBroker } from '../../src/broker/rocketmq.ts';
 import { audit, settled } from '../support/auditor.ts';
 import type { Sale } from '../support/client.ts';
-import { Deployment } from '../support/deployment.ts';
+import { type Deployment, useDeployment } from '../support/deployment.ts';
 import { type FaultProxy, ORDER_COMMIT } from '../support/fault-proxy.ts';
 import { bodyOf, tally } from '../support/http.ts';
 import { expectOutage, expectSellingResumes, expectUnavailable, win } from '../support/outage.ts';
@@ -13,6 +13,8 @@ import { INSTALL_MS } from '../support/servers.ts';
 import { together } from '../support/together.ts';
 import { atOnce, eventually } from '../support/wait.ts';
 
+// Each deployment is given its broker later, by `adopt`.
+const PLAN = { broker: 'embedded', instances: 0, settings: { SWEEP_AFTER_SECONDS: '3600' } } as const;
 const UNAPPLIED = { stock: null, sales: null };
 const BY_CONSUMERS = { stock: 'consumer', sales: 'consumer' };
 const BY_SWEEPER = { stock: 'sweeper', sales: 'sweeper' };
@@ -40,8 +42,8 @@ async function winAcross(shop: Deployment, mysql: FaultProxy, sale: Sale, fault:
   return winner;
 }
 
-function groupsOf(shop: Deployment) {
-  return CONSUMER_NAMES.map((name) => groupOf(shop.settings.NAMESPACE!, name));
+function groupsOf(namespace: string) {
+  return CONSUMER_NAMES.map((name) => groupOf(namespace, name));
 }
 
 async function send(client: RocketMqBroker, body: string) {
@@ -59,29 +61,16 @@ function nextBodies(client: RocketMqBroker, name: ConsumerName, withinMs: number
 
 describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
   const broker = new PrivateBroker();
-  const shops = {
-    lagging: new Deployment(),
-    repeated: new Deployment(),
-    unanswered: new Deployment(),
-    deadLettered: new Deployment(),
-    survivor: new Deployment(),
-  };
-  before(async function () {
+  before(function () {
     this.timeout(INSTALL_MS);
-    const all = Object.values(shops);
-    const settings = { SWEEP_AFTER_SECONDS: '3600' };
-    await Promise.all(all.map((shop) => shop.open({ broker: 'embedded', instances: 0, settings })));
-    await broker.open(all, groupsOf(shops.deadLettered));
+    return broker.open(['lagging', 'repeated', 'unanswered', 'impatient', 'survivor'], groupsOf('impatient'));
   });
-  after(async () => {
-    await Promise.all(Object.values(shops).map((shop) => shop.close()));
-    await broker.close();
-  });
+  after(() => broker.close());
 
   describe('when messages are late, repeated or dropped', () => {
-    together({
-      async 'an instance that starts while the consumers lag leaves the count as it is'() {
-        const shop = shops.lagging;
+    together(PLAN, {
+      async 'an instance that starts while the consumers lag leaves the count as it is'(shop) {
+        broker.adopt(shop, 'lagging');
         await shop.start({ role: 'api' });
         const sale = await shop.sale({ quantity: 5 });
         await atOnce(3, () => shop.buy(sale));
@@ -94,8 +83,8 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
         expect(await audit(shop, sale)).to.equal(5);
       },
 
-      async 'each effect comes once, garbage is set aside, and workers that stop leave the queue empty'() {
-        const shop = shops.repeated;
+      async 'each effect comes once, garbage is set aside, and workers that stop leave the queue empty'(shop) {
+        broker.adopt(shop, 'repeated');
         const redis = await shop.proxy('REDIS_URL');
         await shop.start({ role: 'api', REDIS_URL: redis.url });
         const sale = await shop.sale({ quantity: 10 });
@@ -137,8 +126,8 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
         expect(await audit(shop, sale)).to.equal(5);
       },
 
-      async 'the sweeper applies an order whose message the broker gave up checking'() {
-        const shop = shops.unanswered;
+      async 'the sweeper applies an order whose message the broker gave up checking'(shop) {
+        broker.adopt(shop, 'unanswered');
         const mysql = await shop.proxy('DATABASE_URL');
         const producer = await shop.start({ role: 'api', DATABASE_URL: mysql.url });
         const sale = await shop.sale();
@@ -154,8 +143,8 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
         expect(await audit(shop, sale, { repairs: ['sweeper'] })).to.equal(2);
       },
 
-      async 'consumers lose nothing when their MySQL is away for longer than the broker retries'() {
-        const shop = shops.deadLettered;
+      async 'consumers lose nothing when their MySQL is away for longer than the broker retries'(shop) {
+        broker.adopt(shop, 'impatient');
         const mysql = await shop.proxy('DATABASE_URL');
         const startWorker = () => shop.start({ role: 'worker', DATABASE_URL: mysql.url });
         await Promise.all([shop.start({ role: 'api' }), atOnce(2, startWorker)]);
@@ -163,7 +152,8 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
         mysql.breakAll('cut');
         const order = await shop.buy(sale);
         await eventually(() => {
-          for (const group of groupsOf(shop)) expect(broker.hasStored(`%DLQ%${group}`), 'dead-lettered').to.equal(true);
+          for (const group of groupsOf('impatient'))
+            expect(broker.hasStored(`%DLQ%${group}`), 'dead-lettered').to.equal(true);
         }, 45_000);
         expect(await appliersOf(shop, order)).to.deep.equal(UNAPPLIED);
 
@@ -175,10 +165,11 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
   });
 
   describe('when the broker goes away between the MySQL commit and the message commit', () => {
-    const shop = shops.survivor;
+    const shop = useDeployment(PLAN);
     let mysql: FaultProxy;
     // One instance lives through every outage.
     before(async () => {
+      broker.adopt(shop, 'survivor');
       mysql = await shop.proxy('DATABASE_URL');
       await shop.start({ DATABASE_URL: mysql.url });
     });

@@ -17,13 +17,12 @@ export class PrivateBroker {
   #topics: string[] = [];
   #server?: PrivateServer;
 
-  /** Becomes the broker of `shops`. A message that one of `groupsWithNoRetry` fails to ack is dead-lettered. */
-  async open(shops: Deployment[], groupsWithNoRetry: string[]) {
+  /** A message that one of `groupsWithNoRetry` fails to ack is dead-lettered. */
+  async open(namespaces: string[], groupsWithNoRetry: string[]) {
     this.#dir = await temporaryDir();
     this.#port = await getPort();
-    this.#topics = shops.map(({ settings }) => topicOf(settings.NAMESPACE!));
+    this.#topics = namespaces.map(topicOf);
     this.proxy = await FaultProxy.open(`rocketmq://127.0.0.1:${this.#port}`);
-    for (const shop of shops) shop.settings.BROKER_URL = this.proxy.url;
 
     const groups = groupsWithNoRetry.map((groupName) => [groupName, { groupName, retryMaxTimes: 0 }]);
     await mkdir(this.#store('config'), { recursive: true });
@@ -32,6 +31,11 @@ export class PrivateBroker {
       JSON.stringify({ subscriptionGroupTable: Object.fromEntries(groups) }),
     );
     await this.start();
+  }
+
+  /** Becomes the broker of the instances that `shop` starts from now on. */
+  adopt(shop: Deployment, namespace: string) {
+    Object.assign(shop.settings, { BROKER_URL: this.proxy.url, NAMESPACE: namespace });
   }
 
   async start() {
