@@ -1,6 +1,6 @@
 import knex, { type Knex } from 'knex';
 import type { Connection } from 'mysql2';
-import pTimeout from 'p-timeout';
+import pTimeout, { TimeoutError } from 'p-timeout';
 import { TIMING } from '../src/common/timing.ts';
 import { knexConfig } from './connection.ts';
 import { Session } from './session.ts';
@@ -19,6 +19,8 @@ export function errorCode(error: unknown): string | undefined {
 /** The pool. Every use has a deadline, and a connection that failed is closed, which rolls its work back. */
 export class Database {
   readonly #knex: Knex;
+  readonly #lastUsedAt = new WeakMap<Connection, number>();
+  #lastSilenceAt = 0;
 
   constructor(url: string, poolSize?: number) {
     this.#knex = knex(knexConfig(url, poolSize));
@@ -26,16 +28,28 @@ export class Database {
 
   async use<T>(work: (session: Session) => Promise<T>, milliseconds: number = TIMING.database): Promise<T> {
     const deadline = performance.now() + milliseconds;
-    const connection: Connection = await this.#knex.client.acquireConnection();
+    const connection = await this.#acquire();
     try {
       return await pTimeout(work(new Session(connection, this.#knex)), {
         milliseconds: Math.max(1, deadline - performance.now()),
         message: 'MySQL did not answer in time',
       });
     } catch (error) {
+      if (error instanceof TimeoutError) this.#lastSilenceAt = performance.now();
       connection.stream.destroy();
       throw error;
     } finally {
+      this.#lastUsedAt.set(connection, performance.now());
+      void this.#knex.client.releaseConnection(connection);
+    }
+  }
+
+  /** Links go silent together. Those that sat idle while one did are closed, or each would cost a timeout to find. */
+  async #acquire(): Promise<Connection> {
+    for (;;) {
+      const connection: Connection = await this.#knex.client.acquireConnection();
+      if ((this.#lastUsedAt.get(connection) ?? Infinity) > this.#lastSilenceAt) return connection;
+      connection.stream.destroy();
       void this.#knex.client.releaseConnection(connection);
     }
   }

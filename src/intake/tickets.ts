@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createSigner, createVerifier } from 'fast-jwt';
 import type { Redis } from 'ioredis';
+import pTimeout from 'p-timeout';
 import type { Database } from '../../db/database.ts';
 import { readClock } from '../../db/deployment.ts';
 import { type Order, readOrdersByKey } from '../../db/orders.ts';
@@ -9,6 +10,7 @@ import type { Session } from '../../db/session.ts';
 import { batched } from '../common/batcher.ts';
 import { reportTrouble, troubleReporter } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
+import { TIMING } from '../common/timing.ts';
 import { saleIdsOf } from '../orders/books.ts';
 import type { OrderRequest } from '../orders/request.ts';
 
@@ -64,7 +66,12 @@ export class Tickets {
     return [];
   });
 
-  readonly poll = batched(POLLS_A_PASS, async (tickets: Ticket[]) => {
+  /** It has its own deadline, as it waits for the pass before its own and each may wait for a silent server. */
+  poll(ticket: Ticket): Promise<PollAnswer> {
+    return pTimeout(this.#poll(ticket), { milliseconds: TIMING.request, message: 'A poll was not answered in time' });
+  }
+
+  readonly #poll = batched(POLLS_A_PASS, async (tickets: Ticket[]) => {
     const refusals = await this.#redis.mget(tickets.map(({ id }) => `refusal:${id}`)).catch(() => []);
     const [answers, now] = await this.#database.use((session) =>
       Promise.all([findOrders(session, tickets), readClock(session)]),
