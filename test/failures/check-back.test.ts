@@ -1,74 +1,18 @@
 import { expect } from 'chai';
 import { audit, settled } from '../support/auditor.ts';
-import { type Deployment, withDeployment } from '../support/deployment.ts';
-import { type Aim, ORDER_COMMIT } from '../support/fault-proxy.ts';
+import { withDeployment } from '../support/deployment.ts';
+import { ORDER_COMMIT } from '../support/fault-proxy.ts';
+import { expectProblem } from '../support/http.ts';
 import { sharedRocketMq } from '../support/servers.ts';
-
-const NO_SWEEPER = { settings: { SWEEP_AFTER_SECONDS: '3600' } };
-const PURCHASE = { buyer: 'A', key: 'first' };
-
-/** It runs no consumer: the broker would hand a message to a dead one's long poll, and hide it for 15 s. */
-async function startProducer(shop: Deployment) {
-  const mysql = await shop.proxy('DATABASE_URL');
-  return { mysql, producer: await shop.start({ role: 'api', DATABASE_URL: mysql.url }) };
-}
-
-/** Kills the only instance while its order's COMMIT, or MySQL's reply to it, is held on the wire. */
-async function killProducerAtCommit(shop: Deployment, on: Aim['on']) {
-  const { mysql, producer } = await startProducer(shop);
-  const sale = await shop.sale({ quantity: 3 });
-  const held = mysql.strike({ at: ORDER_COMMIT, on, fault: 'stall' });
-  const answer = shop.order(sale, PURCHASE).catch((error) => error);
-  const link = await held;
-  await producer.kill();
-  link.suffer('cut');
-  expect(await answer, 'the buyer heard nothing').to.be.an('error');
-  return sale;
-}
-
-function stockLogs(shop: Deployment) {
-  return shop.sql(
-    'SELECT status, decided_by AS decidedBy, stock_applied_by AS stock, sales_applied_by AS sales FROM stock_logs',
-  );
-}
+import { together } from '../support/together.ts';
+import { eventually } from '../support/wait.ts';
+import { killWhen, latestLog, NO_SWEEPER, PURCHASE, REDIS_SCRIPT, SALE_LOCK, startBehindProxies } from './scene.ts';
 
 describe("RocketMQ's check-back, with the sweeper out of the way", () => {
   it(
-    'delivers the message of a producer that died between the MySQL commit and the message commit',
-    withDeployment(NO_SWEEPER, async (shop) => {
-      const sale = await killProducerAtCommit(shop, 'reply');
-      // MySQL has committed, and the producer died without knowing it, so it cannot have committed the message.
-      const committed = { status: 'committed', decidedBy: 'producer' };
-      expect(await stockLogs(shop)).to.deep.equal([{ ...committed, stock: null, sales: null }]);
-      const [order] = await shop.sql('SELECT id FROM orders');
-
-      await shop.start();
-      await settled(shop, sale);
-      expect(await stockLogs(shop)).to.deep.equal([{ ...committed, stock: 'consumer', sales: 'consumer' }]);
-      expect(await shop.read(`/items/${sale.sku}`)).to.include({ stock: 2, sold: 1 });
-      expect((await shop.buy(sale, PURCHASE)).id).to.equal(order.id);
-      expect(await audit(shop, sale)).to.equal(1);
-    }),
-  );
-
-  it(
-    'rolls back the stock log of a producer that died before the MySQL commit',
-    withDeployment(NO_SWEEPER, async (shop) => {
-      const sale = await killProducerAtCommit(shop, 'request');
-      const unapplied = { stock: null, sales: null };
-      expect(await stockLogs(shop)).to.deep.equal([{ status: 'pending', decidedBy: null, ...unapplied }]);
-
-      await shop.start();
-      await settled(shop, sale);
-      expect(await stockLogs(shop)).to.deep.equal([{ status: 'rolled_back', decidedBy: 'check_back', ...unapplied }]);
-      expect(await audit(shop, sale, { repairs: ['check_back'] })).to.equal(0);
-    }),
-  );
-
-  it(
     'delivers a message whose commit was lost on the way to the broker',
     withDeployment(NO_SWEEPER, async (shop) => {
-      const { mysql, producer } = await startProducer(shop);
+      const { mysql, instance: producer } = await startBehindProxies(shop, 'api');
       const { proxy: broker } = await sharedRocketMq();
       const sale = await shop.sale();
       // gRPC hides which call is the commit, so the broker's links go silent just before it can be sent.
@@ -82,10 +26,56 @@ describe("RocketMQ's check-back, with the sweeper out of the way", () => {
         broker.breakAll('cut');
         broker.heal();
       });
-      expect((await stockLogs(shop))[0]).to.include({ status: 'committed', stock: null, sales: null });
+      expect(await latestLog(shop, sale)).to.include({ status: 'committed', stock: null, sales: null });
 
       await shop.start();
       expect(await audit(shop, sale)).to.equal(1);
     }),
   );
+
+  describe('when it races the local transaction', () => {
+    together(NO_SWEEPER, {
+      async 'answers unknown while MySQL is away, and commit once it is back'(shop) {
+        const [producer, checker] = await Promise.all([startBehindProxies(shop, 'api'), startBehindProxies(shop)]);
+        const sale = await shop.sale();
+        checker.mysql.breakAll('cut');
+        const held = producer.mysql.strike({ at: ORDER_COMMIT, on: 'reply', fault: 'stall' });
+        const answer = shop.order(sale, { via: producer.instance }).catch((error) => error);
+        await killWhen(held, producer.instance);
+        expect(await answer, 'the buyer heard nothing').to.be.an('error');
+
+        await checker.instance.printed(/a check-back was answered \\"unknown/);
+        expect(await latestLog(shop, sale)).to.include({ status: 'committed', stock: null, sales: null });
+        checker.mysql.heal();
+        await settled(shop, sale);
+        expect(await audit(shop, sale)).to.equal(1);
+      },
+
+      async 'is obeyed by a transaction that stalled past its deadline and then goes on'(shop) {
+        const { mysql, redis, instance } = await startBehindProxies(shop);
+        const sale = await shop.sale();
+        const preDecremented = redis.strike({ at: REDIS_SCRIPT, on: 'reply', fault: 'stall' });
+        const stalled = mysql.strike({ at: SALE_LOCK, on: 'request', fault: 'stall' });
+        const answer = shop.order(sale, PURCHASE);
+        // An instance gives up on one stall by itself. Two, and an early deadline, let the broker ask before it does.
+        await preDecremented;
+        await shop.sql('UPDATE stock_logs SET deadline = created_at');
+        await eventually(async () => {
+          expect(await shop.sql('SELECT 1 FROM stock_logs WHERE created_at < UTC_TIMESTAMP(3) - INTERVAL 1.4 SECOND'))
+            .not.to.be.empty;
+        });
+        redis.heal();
+        await stalled;
+        await eventually(async () => expect(await latestLog(shop, sale)).to.include({ decidedBy: 'check_back' }));
+        mysql.heal();
+
+        expectProblem(await answer, 503, 'unavailable');
+        await eventually(
+          () => expect(instance.stdout).to.include('A check-back rolled the stock log back first'),
+          2000,
+        );
+        expect(await audit(shop, sale, { repairs: ['check_back'] })).to.equal(0);
+      },
+    });
+  });
 });

@@ -86,6 +86,11 @@ export class Deployment extends Client {
     return rows as any[];
   }
 
+  /** Straight to the server, past any proxy. */
+  get redis() {
+    return this.#redis!;
+  }
+
   async emptyRedis() {
     const keys = await this.#redis!.keys(`{${this.settings.NAMESPACE}}:*`);
     if (keys.length > 0) await this.#redis!.del(keys);

@@ -11,7 +11,7 @@ import { FaultProxy } from './fault-proxy.ts';
 export const INSTALL_MS = 15 * 60_000;
 
 // A running broker takes no new topics, so each deployment of the run is given one of these.
-const NAMESPACES = Array.from({ length: 64 }, (_, index) => `shop${index}`);
+const NAMESPACES = Array.from({ length: 128 }, (_, index) => `shop${index}`);
 const unusedNamespaces = [...NAMESPACES];
 const cleanUps: (() => Promise<unknown>)[] = [];
 

@@ -1,0 +1,64 @@
+import { expect } from 'chai';
+import type { Sale } from '../support/client.ts';
+import type { Deployment } from '../support/deployment.ts';
+import type { Link } from '../support/fault-proxy.ts';
+import type { Instance, Role } from '../support/instance.ts';
+import { eventually } from '../support/wait.ts';
+
+export const NO_SWEEPER = { settings: { SWEEP_AFTER_SECONDS: '3600' } };
+export const PURCHASE = { buyer: 'A', key: 'first' };
+export const ANSWER_MS = 5000;
+export const RECOVERY_MS = 10_000;
+
+/** The first packet of step 3b. */
+export const SALE_LOCK = [/FROM sales [^;]*FOR UPDATE[^]*FROM orders/];
+export const REDIS_SCRIPT = [/\beval/i];
+
+/**
+ * Starts an instance whose links to the stores can be broken. One that is to die should be an `api`: the broker would
+ * hand a message to a dead consumer's long poll, and hide it for 15 s.
+ */
+export async function startBehindProxies(shop: Deployment, role?: Role) {
+  const [mysql, redis] = await Promise.all([shop.proxy('DATABASE_URL'), shop.proxy('REDIS_URL')]);
+  return { mysql, redis, instance: await shop.start({ role, DATABASE_URL: mysql.url, REDIS_URL: redis.url }) };
+}
+
+/** Kills the instance as soon as its link is held, and loses what was on the wire. */
+export async function killWhen(held: Promise<Link>, instance: Instance) {
+  const link = await held;
+  await instance.kill();
+  link.suffer('cut');
+}
+
+export function stockLogs(shop: Deployment, sale: Sale) {
+  return shop.sql(
+    `SELECT id, status, decided_by AS decidedBy, stock_applied_by AS stock, sales_applied_by AS sales
+     FROM stock_logs WHERE sale_id = ? ORDER BY id`,
+    sale.id,
+  );
+}
+
+export async function latestLog(shop: Deployment, sale: Sale) {
+  return (await stockLogs(shop, sale)).at(-1);
+}
+
+export async function countOrders(shop: Deployment, sale: Sale) {
+  return (await shop.sql('SELECT id FROM orders WHERE sale_id = ?', sale.id)).length;
+}
+
+/** Checks that `work` ends within a promised time. */
+export async function within<T>(limitMs: number, what: string, work: () => Promise<T>) {
+  const began = performance.now();
+  const result = await work();
+  const ms = Math.round(performance.now() - began);
+  expect(ms, `milliseconds for ${what}`).to.be.below(limitMs);
+  return { result, ms };
+}
+
+/** How long new buyers, one after another, take to get an order. */
+export async function timeToSell(shop: Deployment, sale: Sale, via: Instance) {
+  const { ms } = await within(RECOVERY_MS, 'selling to resume', () =>
+    eventually(() => shop.buy(sale, { via }), RECOVERY_MS),
+  );
+  return ms;
+}
