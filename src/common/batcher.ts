@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { TIMING } from './timing.ts';
 
 /** Runs one pass at a time, each over whatever arrived during the last, up to a cap. There is no timer. */
 export class Batcher<T> {
@@ -39,18 +40,38 @@ export class Batcher<T> {
   }
 }
 
-/** Turns a function of many inputs into a function of one, whose concurrent calls share a pass. */
+interface Call<In, Out> {
+  input: In;
+  resolve: (output: Out) => void;
+  reject: (error: unknown) => void;
+  timer: NodeJS.Timeout;
+  overdue: boolean;
+}
+
+function giveUp(call: Call<unknown, never>): void {
+  call.overdue = true;
+  call.reject(new Error('No answer came in time'));
+}
+
+/**
+ * Turns a function of many inputs into a function of one, whose concurrent calls share a pass.
+ * A call has a deadline of its own, as it waits for the passes before it too.
+ */
 export function batched<In, Out>(cap: number, pass: (inputs: In[]) => Promise<Out[]>): (input: In) => Promise<Out> {
-  const batcher = new Batcher<{ input: In; resolve: (output: Out) => void; reject: (error: unknown) => void }>(
-    cap,
-    async (calls) => {
-      try {
-        const outputs = await pass(calls.map(({ input }) => input));
-        for (const [index, { resolve }] of calls.entries()) resolve(outputs[index] as Out);
-      } catch (error) {
-        for (const { reject } of calls) reject(error);
-      }
-    },
-  );
-  return (input) => new Promise((resolve, reject) => batcher.add({ input, resolve, reject }));
+  const batcher = new Batcher<Call<In, Out>>(cap, async (waiting) => {
+    const calls = waiting.filter(({ overdue }) => !overdue);
+    try {
+      const outputs = calls.length > 0 ? await pass(calls.map(({ input }) => input)) : [];
+      for (const [index, { resolve }] of calls.entries()) resolve(outputs[index] as Out);
+    } catch (error) {
+      for (const { reject } of calls) reject(error);
+    }
+    for (const { timer } of calls) clearTimeout(timer);
+  });
+  return (input) =>
+    new Promise((resolve, reject) => {
+      const timer = setTimeout(() => giveUp(call), TIMING.request);
+      const call: Call<In, Out> = { input, resolve, reject, timer, overdue: false };
+      batcher.add(call);
+    });
 }

@@ -1,10 +1,13 @@
 import type { Order } from '../../db/orders.ts';
+import { troubleReporter } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
 import { TIMING } from '../common/timing.ts';
 import type { OrderRequest } from '../orders/request.ts';
 import type { Clock } from '../sales/clock.ts';
 import type { Attempt, OrderDesk } from './order-desk.ts';
 import type { Tickets } from './tickets.ts';
+
+const notKept = troubleReporter('a refusal was not kept for its poll');
 
 export class Queued {
   constructor(readonly ticket: string) {}
@@ -36,7 +39,7 @@ export function placeOrder(
       answer(outcome) {
         if (outcome === 'unknown') giveTicket();
         else if (!ticketId) resolve(outcome);
-        else if (typeof outcome === 'string') void tickets.recordRefusal({ id: ticketId, code: outcome });
+        else if (typeof outcome === 'string') tickets.recordRefusal({ id: ticketId, code: outcome }).catch(notKept);
       },
     };
     desk.place(attempt);
