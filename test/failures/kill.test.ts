@@ -23,12 +23,12 @@ interface Scene {
   shop: Deployment;
   sale: Sale;
   api: Awaited<ReturnType<typeof startBehindProxies>>;
-  send(): Promise<Answer>;
+  send: () => Promise<Answer>;
 }
 
 interface Step {
   /** Sends the change, kills a process, shows where it died, and starts what takes over. */
-  crash(scene: Scene): Promise<void>;
+  crash: (scene: Scene) => Promise<void>;
   made: boolean;
   repairedBy?: 'sweeper' | 'check_back';
 }
