@@ -1,16 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { createSigner, createVerifier } from 'fast-jwt';
 import type { Redis } from 'ioredis';
-import pTimeout from 'p-timeout';
 import type { Database } from '../../db/database.ts';
 import { readClock } from '../../db/deployment.ts';
 import { type Order, readOrdersByKey } from '../../db/orders.ts';
 import { lockSales } from '../../db/sales.ts';
 import type { Session } from '../../db/session.ts';
 import { batched } from '../common/batcher.ts';
-import { reportTrouble, troubleReporter } from '../common/log.ts';
+import { reportTrouble } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
-import { TIMING } from '../common/timing.ts';
 import { saleIdsOf } from '../orders/books.ts';
 import type { OrderRequest } from '../orders/request.ts';
 
@@ -62,16 +60,11 @@ export class Tickets {
   /** Lets a poll end before the deadline, and with the reason. Losing it costs only that. */
   readonly recordRefusal = batched(POLLS_A_PASS, async (refusals: { id: string; code: RefusalCode }[]) => {
     const commands = refusals.map(({ id, code }) => ['set', `refusal:${id}`, code, 'EX', REFUSAL_SECONDS]);
-    await this.#redis.pipeline(commands).exec().catch(troubleReporter('a refusal was not kept for its poll'));
+    await this.#redis.pipeline(commands).exec();
     return [];
   });
 
-  /** It has its own deadline, as it waits for the pass before its own and each may wait for a silent server. */
-  poll(ticket: Ticket): Promise<PollAnswer> {
-    return pTimeout(this.#poll(ticket), { milliseconds: TIMING.request, message: 'A poll was not answered in time' });
-  }
-
-  readonly #poll = batched(POLLS_A_PASS, async (tickets: Ticket[]) => {
+  readonly poll = batched(POLLS_A_PASS, async (tickets: Ticket[]) => {
     const refusals = await this.#redis.mget(tickets.map(({ id }) => `refusal:${id}`)).catch(() => []);
     const [answers, now] = await this.#database.use((session) =>
       Promise.all([findOrders(session, tickets), readClock(session)]),
