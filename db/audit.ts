@@ -19,10 +19,12 @@ const PROBLEMS_OF_A_KIND = 20;
 
 /** Each query gives a row for each problem of its kind. `@sale` stands for the scope's condition on a sale's id. */
 const CHECKS: Record<string, string> = {
-  // First, while the clock still agrees with the snapshot.
+  // These two come first, while the clock still agrees with the snapshot.
   stuck: `SELECT sale_id, CONCAT('stock log ', id, ' has been ', IF(status = 'pending', 'pending', 'unapplied'), ' since ',
       created_at, ' UTC; check that a worker runs')
     FROM stock_logs WHERE unsettled = 1 AND created_at < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
+  not_expired: `SELECT sale_id, CONCAT('order ', id, ' is unpaid, and was due at ', pay_by, ' UTC; check that a worker runs')
+    FROM orders WHERE status = 'unpaid' AND pay_by < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
   oversold: `SELECT id, CONCAT(live, ' units are in live orders, of a quantity of ', quantity)
     FROM @figures WHERE live > quantity`,
   stranded: `SELECT id, CONCAT(claimed, ' units are claimed, but only ', live, ' are in live orders')
@@ -43,6 +45,16 @@ const CHECKS: Record<string, string> = {
     FROM (SELECT buyer_id, sale_id, SUM(quantity) AS units FROM orders WHERE ${IS_LIVE} AND @sale(sale_id)
           GROUP BY buyer_id, sale_id HAVING units > 1) o
     JOIN sales s ON s.id = o.sale_id WHERE o.units > s.highest_limit`,
+  over_campaign_limit: `SELECT MIN(s.id), CONCAT('buyer ', buyer_id, ' holds ', SUM(o.quantity), ' units of campaign ',
+      s.campaign, ', over a limit of ', MAX(s.highest_limit))
+    FROM sales s JOIN orders o ON o.sale_id = s.id AND o.created_at > s.campaign_since AND ${IS_LIVE}
+    WHERE s.campaign IN (SELECT campaign FROM sales WHERE @sale(id))
+    GROUP BY s.campaign, buyer_id HAVING COUNT(DISTINCT s.id) > 1 AND SUM(o.quantity) > MAX(s.highest_limit)`,
+  money_untracked: `SELECT sale_id, CONCAT('order ', id, ' is ', status, ' with ', kept, ' kept of a total of ', total)
+    FROM (SELECT o.sale_id, o.id, o.status, o.quantity * o.unit_price AS total,
+        (SELECT COALESCE(SUM(amount), 0) FROM payments WHERE order_id = o.id AND refund IS NULL) AS kept
+      FROM orders o WHERE @sale(sale_id)) o
+    WHERE kept <> IF(status IN ('paid', 'shipped', 'received'), total, 0)`,
   wrong_stock: `SELECT sku, CONCAT('stock is ', stock, ', but the applied stock logs leave ', supplied - decreased)
     FROM @items WHERE stock <> supplied - decreased`,
   wrong_sold: `SELECT sku, CONCAT('sold is ', sold, ', but the applied stock logs add up to ', increased)

@@ -1,4 +1,4 @@
-import { keysByAmount, type Page, type PageRequest, type Session } from './session.ts';
+import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
 export interface ItemDetails {
   name: string;
@@ -55,6 +55,6 @@ export function addToSold(session: Session, unitsBySku: Map<string, number>): Pr
 
 function updateEach(session: Session, assignment: string, unitsBySku: Map<string, number>): Promise<unknown> {
   return Promise.all(
-    keysByAmount(unitsBySku).map((values) => session.change(`UPDATE items SET ${assignment} WHERE sku IN (?)`, values)),
+    keysByValue(unitsBySku).map((values) => session.change(`UPDATE items SET ${assignment} WHERE sku IN (?)`, values)),
   );
 }

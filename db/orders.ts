@@ -1,14 +1,33 @@
 import { stockLogOf } from '../src/common/ids.ts';
-import type { Page, PageRequest, Session } from './session.ts';
+import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { orderIdsOfPayment } from './payments.ts';
+import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
 export const ORDER_STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired'] as const;
 export type OrderStatus = (typeof ORDER_STATUSES)[number];
 
-/** SQL for an order that holds units. */
-export const IS_LIVE = "status IN ('unpaid', 'paid', 'shipped', 'received')";
+const LIVE: readonly OrderStatus[] = ['unpaid', 'paid', 'shipped', 'received'];
+
+/** A live order holds units. */
+export function isLive(status: OrderStatus): boolean {
+  return LIVE.includes(status);
+}
+
+export const IS_LIVE = `status IN ('${LIVE.join("', '")}')`;
+
+const STEP_TIMES = {
+  paidAt: 'paid_at',
+  shippedAt: 'shipped_at',
+  receivedAt: 'received_at',
+  cancelledAt: 'cancelled_at',
+  expiredAt: 'expired_at',
+} as const;
+export type StepTime = keyof typeof STEP_TIMES;
+
+const TIMES = { createdAt: 'created_at', payBy: 'pay_by', ...STEP_TIMES };
 
 /** As the API gives it. Times are ISO 8601 text, which a whole group shares. */
-export interface Order {
+export interface Order extends Record<StepTime, string | null> {
   id: string;
   saleId: string;
   sku: string;
@@ -26,6 +45,8 @@ export interface Order {
   payBy: string;
 }
 
+export type OrderChange = Partial<Pick<Order, 'status' | 'metadata' | 'payBy' | StepTime>>;
+
 export interface OrderKey {
   saleId: string;
   buyerId: string;
@@ -35,6 +56,7 @@ export interface OrderKey {
 /** A buyer who has ordered in a sale, and the units of those orders that are live. */
 export interface Holding {
   saleId: string;
+  campaign: string | null;
   buyerId: string;
   units: number;
 }
@@ -43,11 +65,12 @@ export interface OrderFilters {
   saleId?: string | undefined;
   buyerId?: string | undefined;
   status?: OrderStatus | undefined;
+  paymentId?: string | undefined;
 }
 
-function iso(column: string): string {
-  return `CONCAT(REPLACE(${column}, ' ', 'T'), 'Z')`;
-}
+const TIME_COLUMNS = Object.entries(TIMES).map(
+  ([name, column]) => `CONCAT(REPLACE(${column}, ' ', 'T'), 'Z') AS ${name}`,
+);
 
 function sqlTime(isoTime: string): string {
   return isoTime.slice(0, -1);
@@ -55,10 +78,12 @@ function sqlTime(isoTime: string): string {
 
 const COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS buyerId,
   idempotency_key AS idempotencyKey, quantity, unit_price AS unitPrice, quantity * unit_price AS total, currency, status,
-  metadata, NULL AS paymentId, ${iso('created_at')} AS createdAt, ${iso('pay_by')} AS payBy`;
+  metadata, IF(paid_at IS NULL, NULL, (SELECT payment_id FROM payments WHERE order_id = orders.id AND accepted)) AS paymentId,
+  ${TIME_COLUMNS.join()}`;
 
 function toOrder(row: Order): Order {
-  return { ...row, metadata: typeof row.metadata === 'string' ? JSON.parse(row.metadata) : null };
+  row.metadata = fromJsonColumn(row.metadata);
+  return row;
 }
 
 export async function insertOrders(session: Session, orders: Order[]): Promise<void> {
@@ -78,7 +103,7 @@ export async function insertOrders(session: Session, orders: Order[]): Promise<v
         order.quantity,
         order.unitPrice,
         order.currency,
-        order.metadata === null ? null : JSON.stringify(order.metadata),
+        toJsonColumn(order.metadata),
         sqlTime(order.createdAt),
         sqlTime(order.payBy),
       ]),
@@ -86,10 +111,40 @@ export async function insertOrders(session: Session, orders: Order[]): Promise<v
   );
 }
 
+export function updateOrders(session: Session, changes: Map<string, OrderChange>): Promise<unknown> {
+  return Promise.all(
+    keysByValue(changes).map(([{ status, metadata, ...times }, ids]) => {
+      const columns: [string, string | null][] = Object.entries(times).map(([name, time]) => [
+        TIMES[name as keyof typeof TIMES],
+        time && sqlTime(time),
+      ]);
+      if (status) columns.push(['status', status]);
+      if (metadata !== undefined) columns.push(['metadata', toJsonColumn(metadata)]);
+      return session.change(`UPDATE orders SET ${columns.map(([column]) => `${column} = ?`).join()} WHERE id IN (?)`, [
+        ...columns.map(([, value]) => value),
+        ids,
+      ]);
+    }),
+  );
+}
+
+export async function readOverdueOrderIds(session: Session, limit: number): Promise<string[]> {
+  const rows = await session.rows<{ id: string }>(
+    `SELECT id FROM orders FORCE INDEX (falling_due) WHERE status = 'unpaid' AND pay_by <= NOW(3) ORDER BY pay_by LIMIT ?`,
+    [limit],
+  );
+  return rows.map(({ id }) => id);
+}
+
+export function readSalesOfOrders(session: Session, ids: string[]): Promise<Pick<Order, 'saleId' | 'sku'>[]> {
+  return session.rows('SELECT DISTINCT sale_id AS saleId, sku FROM orders WHERE id IN (?)', [ids]);
+}
+
 export function readHoldings(session: Session, buyerIds: string[], saleIds: string[]): Promise<Holding[]> {
   // CONCAT keeps the sales out of the range plan, which would otherwise have a range for every buyer in every sale.
   return session.rows(
-    `SELECT sale_id AS saleId, buyer_id AS buyerId, SUM(IF(${IS_LIVE}, quantity, 0)) AS units
+    `SELECT sale_id AS saleId, buyer_id AS buyerId, SUM(IF(${IS_LIVE}, quantity, 0)) AS units,
+       (SELECT campaign FROM sales WHERE sales.id = sale_id) AS campaign
      FROM orders FORCE INDEX (one_order_per_key)
      WHERE buyer_id IN (?) AND CONCAT(sale_id) IN (?) GROUP BY buyer_id, sale_id`,
     [buyerIds, saleIds],
@@ -110,9 +165,10 @@ export async function readOrders(session: Session, ids: string[]): Promise<Order
 }
 
 export async function listOrders(session: Session, filters: OrderFilters, request: PageRequest): Promise<Page<Order>> {
+  const ids = filters.paymentId === undefined ? undefined : await orderIdsOfPayment(session, filters.paymentId);
   const { data, next } = await session.page<Order>(
     { table: 'orders', columns: COLUMNS, key: 'id', keyOf: ({ id }) => id },
-    { sale_id: filters.saleId, buyer_id: filters.buyerId, status: filters.status },
+    { id: ids, sale_id: filters.saleId, buyer_id: filters.buyerId, status: filters.status },
     request,
   );
   return { data: data.map(toOrder), next };

@@ -1,4 +1,7 @@
-import { keysByAmount, type Page, type PageRequest, type Session, type Value } from './session.ts';
+import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { keysByValue, type Page, type PageRequest, type Session, type Value } from './session.ts';
+
+type ClaimValue = string | number | boolean;
 
 export interface SaleTerms {
   price: number;
@@ -9,6 +12,8 @@ export interface SaleTerms {
   payWithinSeconds: number;
   paused: boolean;
   listed: boolean;
+  campaign: string | null;
+  requireClaims: Record<string, ClaimValue | ClaimValue[]> | null;
 }
 
 export interface Sale extends SaleTerms {
@@ -26,36 +31,49 @@ export interface Sale extends SaleTerms {
 
 const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) AS itemName, price, currency, quantity,
   claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
-  pay_within_seconds AS payWithinSeconds, paused, listed, created_at AS createdAt`;
+  pay_within_seconds AS payWithinSeconds, paused, listed, campaign, required_claims AS requireClaims,
+  created_at AS createdAt`;
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
-  pay_within_seconds = ?, paused = ?, listed = ?`;
+  pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?`;
 
 function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
-  return [price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed];
+  const terms = [price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed];
+  return [...terms, sale.campaign, toJsonColumn(sale.requireClaims)];
 }
 
 function toSale(row: Sale): Sale {
-  return { ...row, paused: Boolean(row.paused), listed: Boolean(row.listed) };
+  const { paused, listed, requireClaims } = row;
+  return { ...row, paused: Boolean(paused), listed: Boolean(listed), requireClaims: fromJsonColumn(requireClaims) };
+}
+
+async function ensureCampaign(session: Session, { campaign }: Sale): Promise<void> {
+  if (campaign)
+    await session.change('INSERT INTO campaigns VALUES (?) ON DUPLICATE KEY UPDATE name = name', [campaign]);
 }
 
 export async function insertSale(session: Session, sale: Sale): Promise<void> {
-  await session.change(`INSERT INTO sales SET id = ?, sku = ?, created_at = ?, highest_limit = ?, ${SET_TERMS}`, [
-    sale.id,
-    sale.sku,
-    sale.createdAt,
-    sale.limitPerBuyer,
-    ...termValues(sale),
+  const { id, sku, createdAt, limitPerBuyer } = sale;
+  await Promise.all([
+    session.change(
+      `INSERT INTO sales SET id = ?, sku = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
+      [id, sku, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
+    ),
+    ensureCampaign(session, sale),
   ]);
 }
 
 /** The caller holds the sale's lock. */
 export async function saveTerms(session: Session, sale: Sale): Promise<void> {
-  await session.change(
-    `UPDATE sales SET ${SET_TERMS}, highest_limit = GREATEST(highest_limit, ?), version = version + 1 WHERE id = ?`,
-    [...termValues(sale), sale.limitPerBuyer, sale.id],
-  );
+  await Promise.all([
+    session.change(
+      `UPDATE sales SET campaign_since = IF(campaign <=> ?, campaign_since, NOW(3)), ${SET_TERMS},
+         highest_limit = GREATEST(highest_limit, ?), version = version + 1 WHERE id = ?`,
+      [sale.campaign, ...termValues(sale), sale.limitPerBuyer, sale.id],
+    ),
+    ensureCampaign(session, sale),
+  ]);
 }
 
 export async function readSales(session: Session, ids: string[]): Promise<Sale[]> {
@@ -64,6 +82,30 @@ export async function readSales(session: Session, ids: string[]): Promise<Sale[]
 
 export async function lockSales(session: Session, ids: string[]): Promise<void> {
   await session.rows('SELECT COUNT(*) FROM sales FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE', [ids]);
+}
+
+/** For whoever judges a buyer's limit. A sale's campaign cannot change once the sale is locked. */
+export function lockSalesAndCampaigns(session: Session, ids: string[]): Promise<unknown> {
+  return Promise.all([
+    lockSales(session, ids),
+    // The LIMIT keeps the sorting, and so the order of the locks.
+    session.rows(
+      `SELECT COUNT(*) FROM (SELECT DISTINCT campaign FROM sales WHERE id IN (?) ORDER BY campaign LIMIT ?) named
+       STRAIGHT_JOIN campaigns ON campaigns.name = named.campaign FOR UPDATE`,
+      [ids, ids.length],
+    ),
+  ]);
+}
+
+/** The other sales of these sales' campaigns. */
+export async function readSiblingIds(session: Session, ids: string[]): Promise<string[]> {
+  const rows = await session.rows<{ id: string }>(
+    `SELECT id FROM (SELECT DISTINCT campaign FROM sales WHERE id IN (?)) named
+     STRAIGHT_JOIN sales FORCE INDEX (sales_of_campaign) ON sales.campaign = named.campaign`,
+    [ids],
+  );
+  const own = new Set(ids);
+  return rows.map(({ id }) => id).filter((id) => !own.has(id));
 }
 
 /** The caller holds the item's lock, so no sale of it can be added meanwhile. */
@@ -76,7 +118,7 @@ export async function lockSalesOfItem(session: Session, sku: string): Promise<Sa
 
 export async function listSales(
   session: Session,
-  filters: { listed?: true; sku?: string | undefined },
+  filters: { listed?: true; sku?: string | undefined; campaign?: string | undefined },
   request: PageRequest,
 ): Promise<Page<Sale>> {
   const source = { table: 'sales', columns: COLUMNS, key: 'id', keyOf: ({ id }: Sale) => id };
@@ -84,12 +126,16 @@ export async function listSales(
   return { data: data.map(toSale), next };
 }
 
-export function claimUnits(session: Session, unitsBySale: Map<string, number>): Promise<unknown> {
+/** Adds to the sales' counts. The caller holds their locks. */
+export function moveUnits(
+  session: Session,
+  unitsBySale: Iterable<[string, Pick<Sale, 'claimed' | 'unpaid'>]>,
+): Promise<unknown> {
   return Promise.all(
-    keysByAmount(unitsBySale).map(([units, ids]) =>
+    keysByValue(unitsBySale).map(([{ claimed, unpaid }, ids]) =>
       session.change(
         'UPDATE sales SET claimed = claimed + ?, unpaid = unpaid + ?, version = version + 1 WHERE id IN (?)',
-        [units, units, ids],
+        [claimed, unpaid, ids],
       ),
     ),
   );

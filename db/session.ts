@@ -47,15 +47,18 @@ export class Session {
 
   /** A page of `table` in the order of `key`. A filter that is undefined does not apply. */
   async page<Row>(
-    source: { table: string; columns: string; key: string; keyOf(row: Row): string },
-    filters: Record<string, Scalar | undefined>,
+    source: { table: string; columns: string; key: string; keyOf(row: Row): string; condition?: string },
+    filters: Record<string, Scalar | string[] | undefined>,
     { limit, after }: PageRequest,
   ): Promise<Page<Row>> {
     const query = this.#knex(source.table)
       .select(this.#knex.raw(source.columns))
-      .where(Object.fromEntries(Object.entries(filters).filter(([, value]) => value !== undefined)))
+      .whereRaw(source.condition ?? 'TRUE')
       .orderBy(source.key)
       .limit(limit + 1);
+    for (const [column, value] of Object.entries(filters)) {
+      if (value !== undefined) query.whereIn(column, [value].flat());
+    }
     if (after !== undefined) query.where(source.key, '>', after);
     const { sql, bindings } = query.toSQL();
     const rows = await this.rows<Row>(sql, bindings as Value[]);
@@ -96,11 +99,12 @@ export class Session {
   }
 }
 
-/** Groups keys by amount, so that a thousand rows take a handful of UPDATEs. */
-export function keysByAmount(amounts: Iterable<readonly [string, number]>): [amount: number, keys: string[]][] {
-  const groups = new Map<number, string[]>();
-  for (const [key, amount] of amounts) {
-    if (!groups.get(amount)?.push(key)) groups.set(amount, [key]);
+/** Groups keys whose values are alike, so that a thousand rows take a handful of UPDATEs. */
+export function keysByValue<V>(entries: Iterable<readonly [string, V]>): [value: V, keys: string[]][] {
+  const groups = new Map<unknown, [V, string[]]>();
+  for (const [key, value] of entries) {
+    const likeness = typeof value === 'object' ? JSON.stringify(value) : value;
+    if (!groups.get(likeness)?.[1].push(key)) groups.set(likeness, [value, [key]]);
   }
-  return [...groups];
+  return [...groups.values()];
 }

@@ -1,7 +1,9 @@
-import { keysByAmount, type Page, type PageRequest, type Session } from './session.ts';
+import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
 export const STOCK_LOG_STATUSES = ['pending', 'committed', 'rolled_back'] as const;
 export type StockLogStatus = (typeof STOCK_LOG_STATUSES)[number];
+export const STOCK_LOG_KINDS = ['purchase', 'cancellation', 'expiry', 'late_payment'] as const;
+export type StockLogKind = (typeof STOCK_LOG_KINDS)[number];
 export type Decider = 'producer' | 'check_back' | 'sweeper';
 export type Applier = 'consumer' | 'sweeper';
 /** The column in which a consumer marks the rows that it has applied. */
@@ -11,8 +13,8 @@ export interface StockLog {
   id: string;
   saleId: string;
   sku: string;
-  kind: 'purchase';
-  /** Units taken. */
+  kind: StockLogKind;
+  /** Units taken, or below 0 given back. */
   quantity: number;
   status: StockLogStatus;
   decidedBy: Decider | null;
@@ -23,6 +25,7 @@ export interface StockLog {
 }
 
 export type StockLogName = Pick<StockLog, 'id' | 'saleId' | 'sku'>;
+export type CommittedLog = StockLogName & Pick<StockLog, 'kind' | 'quantity'>;
 export type StockChange = Pick<StockLog, 'id' | 'sku' | 'quantity'>;
 
 const COLUMNS = `id, sale_id AS saleId, sku, kind, quantity, status, decided_by AS decidedBy,
@@ -34,10 +37,30 @@ export async function insertPendingLogs(session: Session, logs: StockLogName[], 
   ]);
 }
 
+/** For a change whose transaction needs no half message first. */
+export async function insertCommittedLogs(session: Session, logs: CommittedLog[], now: Date): Promise<void> {
+  if (logs.length === 0) return;
+  await session.change(
+    'INSERT INTO stock_logs (id, sale_id, sku, kind, quantity, status, decided_by, deadline) VALUES ?',
+    [
+      logs.map(({ id, saleId, sku, kind, quantity }) => [
+        id,
+        saleId,
+        sku,
+        kind,
+        quantity,
+        'committed',
+        'producer',
+        now,
+      ]),
+    ],
+  );
+}
+
 /** Resolves to false if a check-back rolled any of them back first. */
 export async function commitLogs(session: Session, unitsByLog: Map<string, number>): Promise<boolean> {
   const counts = await Promise.all(
-    keysByAmount(unitsByLog).map((values) =>
+    keysByValue(unitsByLog).map((values) =>
       session.change(
         `UPDATE stock_logs SET status = 'committed', decided_by = 'producer', quantity = ?
          WHERE id IN (?) AND status = 'pending'`,

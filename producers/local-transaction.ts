@@ -1,5 +1,6 @@
+import { recordEvents } from '../db/events.ts';
 import { insertOrders } from '../db/orders.ts';
-import { claimUnits, lockSales, type Sale } from '../db/sales.ts';
+import { lockSalesAndCampaigns, moveUnits, type Sale } from '../db/sales.ts';
 import { commitLogs, type StockLogName } from '../db/stock-logs.ts';
 import { troubleReporter } from '../src/common/log.ts';
 import { readBooks } from '../src/orders/books.ts';
@@ -45,14 +46,23 @@ export class LocalTransaction {
   createOrders(): Promise<void> {
     return this.#pipeline.database.transaction(async (session) => {
       const [, books] = await Promise.all([
-        lockSales(session, [...this.#grants.keys()]),
+        lockSalesAndCampaigns(session, [...this.#grants.keys()]),
         readBooks(session, this.#requests),
       ]);
       const { decisions, newOrders, taken } = decideGroup(this.#requests, books, this.#grants);
       const [stillPending] = await Promise.all([
         commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, taken.get(saleId) ?? 0]))),
-        claimUnits(session, taken),
+        moveUnits(
+          session,
+          [...taken].map(([saleId, units]) => [saleId, { claimed: units, unpaid: units }]),
+        ),
         insertOrders(session, newOrders),
+        recordEvents(
+          session,
+          'order.created',
+          newOrders.map(({ id }) => id),
+          new Date(books.now),
+        ),
       ]);
       if (!stillPending) throw new Error('A check-back rolled the stock log back first');
       this.decisions = decisions;

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { EFFECTS, startConsumer } from '../consumers/consumer.ts';
+import { Webhooks } from '../consumers/webhooks.ts';
 import { Database } from '../db/database.ts';
 import { readSigningKey } from '../db/deployment.ts';
 import { rejectWrongDatabaseUrl, requireCurrentSchema } from '../db/schema.ts';
@@ -19,6 +20,8 @@ import { ROUTES } from './http/routes/index.ts';
 import { HttpServer } from './http/server.ts';
 import { OrderDesk } from './intake/order-desk.ts';
 import { Tickets } from './intake/tickets.ts';
+import { expiryJob } from './life-cycle/expiry.ts';
+import { createTakeStep } from './life-cycle/take-steps.ts';
 import { sweeperJob } from './recovery/sweeper.ts';
 import { Clock } from './sales/clock.ts';
 import { KnownSales } from './sales/known-sales.ts';
@@ -49,8 +52,8 @@ export async function startService(settings: Settings, role: Role, signal: Abort
     for (const closer of closers.splice(0).reverse()) await closer();
   }
 
-  const guards = createGuards(settings);
-  const server = new HttpServer(createApp({ routes: healthRoutes, parts: readiness, guards, otherwise: NOT_READY }));
+  const common = { guards: createGuards(settings), corsOrigins: settings.CORS_ORIGINS };
+  const server = new HttpServer(createApp({ routes: healthRoutes, parts: readiness, ...common, otherwise: NOT_READY }));
   const url = await server.listen(settings.HOST, settings.PORT);
   log.info({ url, role }, 'listening');
 
@@ -58,8 +61,8 @@ export async function startService(settings: Settings, role: Role, signal: Abort
     const parts = await connect(settings, role, signal, closers);
     server.app =
       role === 'worker'
-        ? createApp({ routes: healthRoutes, parts: readiness, guards, otherwise: WORKER_ONLY })
-        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, guards, otherwise: NO_SUCH_ROUTE });
+        ? createApp({ routes: healthRoutes, parts: readiness, ...common, otherwise: WORKER_ONLY })
+        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, ...common, otherwise: NO_SUCH_ROUTE });
     ready = true;
     log.info('ready');
     return {
@@ -118,10 +121,22 @@ async function connect(
 
   const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE);
   const jobs: Job[] = [clock, desk];
-  if (role !== 'api') jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS));
+  if (role !== 'api') {
+    jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS), expiryJob(pipeline));
+    const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
+    if (url && secret) jobs.push(new Webhooks(database, { url, secret }));
+  }
   const stops = [...jobs.map(startJob), ...effects.map((effect) => startConsumer(database, broker, effect))];
   closers.push(() => Promise.all(stops.map(async (stop) => stop())));
 
   const tickets = new Tickets(database, redis, signingKey);
-  return { ...pipeline, settings, redis, desk, tickets, shopWindow: new ShopWindow(database, clock) };
+  return {
+    ...pipeline,
+    settings,
+    redis,
+    desk,
+    tickets,
+    takeStep: createTakeStep(pipeline),
+    shopWindow: new ShopWindow(database, clock),
+  };
 }

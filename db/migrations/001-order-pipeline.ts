@@ -44,8 +44,12 @@ export async function up(knex: Knex): Promise<void> {
      pay_within_seconds INT NOT NULL,
      paused BOOLEAN NOT NULL DEFAULT FALSE,
      listed BOOLEAN NOT NULL DEFAULT TRUE,
+     campaign VARCHAR(64),
+     campaign_since DATETIME(3) NOT NULL COMMENT 'The audit judges only later orders by the shared limit',
+     required_claims TEXT,
      created_at DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
      KEY sales_of_item (sku),
+     KEY sales_of_campaign (campaign),
      CONSTRAINT no_oversell CHECK (claimed BETWEEN 0 AND quantity)`,
   );
 
@@ -55,7 +59,7 @@ export async function up(knex: Knex): Promise<void> {
     `id ${UUID} PRIMARY KEY,
      sale_id ${UUID} NOT NULL,
      sku VARCHAR(64) NOT NULL,
-     kind ENUM('purchase') NOT NULL,
+     kind ENUM('purchase', 'cancellation', 'expiry', 'late_payment') NOT NULL,
      quantity INT NOT NULL DEFAULT 0,
      status ENUM('pending', 'committed', 'rolled_back') NOT NULL,
      decided_by ENUM('producer', 'check_back', 'sweeper'),
@@ -86,8 +90,14 @@ export async function up(knex: Knex): Promise<void> {
      metadata TEXT,
      created_at DATETIME(3) NOT NULL,
      pay_by DATETIME(3) NOT NULL,
+     paid_at DATETIME(3),
+     shipped_at DATETIME(3),
+     received_at DATETIME(3),
+     cancelled_at DATETIME(3),
+     expired_at DATETIME(3),
      UNIQUE KEY one_order_per_key (buyer_id, sale_id, idempotency_key),
-     KEY orders_of_sale (sale_id)`,
+     KEY orders_of_sale (sale_id),
+     KEY falling_due (status, pay_by)`,
   );
 
   await createTable(

@@ -32,12 +32,17 @@ export async function ensureDemoSale(database: Database): Promise<string> {
     payWithinSeconds: 900,
     paused: false,
     listed: true,
+    campaign: null,
+    requireClaims: null,
   });
   if (sale instanceof Refusal) throw new SetupError(`The demo sale cannot be made. ${sale.detail}`);
   return sale.id;
 }
 
-export function demoToken(settings: Settings, buyerId: string): string {
+/** With JWKS_URL only the shop can sign one. */
+export function demoToken(settings: Settings, buyerId: string): string | undefined {
   const { JWT_SECRET: key, JWT_ISSUER: iss, JWT_AUDIENCE: aud } = settings;
-  return createSigner({ key, algorithm: 'HS256', sub: buyerId, iss, aud, expiresIn: '1d', noTimestamp: true })({});
+  return (
+    key && createSigner({ key, algorithm: 'HS256', sub: buyerId, iss, aud, expiresIn: '1d', noTimestamp: true })({})
+  );
 }

@@ -21,9 +21,11 @@ export async function dev(broker: 'embedded' | 'rocketmq' | undefined): Promise<
       // The quiet level is for this terminal alone: an instance that joins should log as `serve` does.
       const saved = { ...settings, PORT: new URL(url).port, LOG_LEVEL: process.env.LOG_LEVEL };
       await stack.saveEnv(
-        Object.fromEntries(Object.entries(saved).flatMap(([name, value]) => (value ? [[name, String(value)]] : []))),
+        Object.fromEntries(
+          Object.entries(saved).flatMap(([name, value]) => (String(value ?? '') ? [[name, String(value)]] : [])),
+        ),
       );
-      const token = demoToken(settings, `buyer-${randomBytes(3).toString('hex')}`);
+      const token = demoToken(settings, `buyer-${randomBytes(3).toString('hex')}`) ?? '<a token from your login>';
       console.log(`
 Doorbuster is running at ${url} (broker: ${settings.BROKER_URL}).
 Its settings, with the operator's ADMIN_TOKEN, are in ${join(stack.dataDir, 'env')}.

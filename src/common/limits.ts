@@ -4,6 +4,7 @@ export const LIMITS = {
   nesting: 16,
   metadataBytes: 4096,
   skuLength: 64,
+  campaignLength: 64,
   buyerIdLength: 255,
   keyLength: 255,
   nameLength: 200,

@@ -3,8 +3,17 @@ import { SetupError } from '../common/setup-error.ts';
 
 const MAKE_SECRET = 'Make one with "openssl rand -hex 32"';
 
+const JWT_SECRET_ADVICE =
+  "Set it to the HS256 secret, of 16 characters or more, with which your shop signs buyers' tokens; or set JWKS_URL";
+const WEBHOOK_SECRET_ADVICE =
+  'Set it to "whsec_" and 24 or more random bytes in base64, as from "openssl rand -base64 32"';
+
 function url(example: string, protocol: RegExp): z.ZodURL {
   return z.url({ protocol, hostname: /./, error: `Set it to a URL such as ${example}, with any password URL-encoded` });
+}
+
+function webUrl(example: string): z.ZodURL {
+  return url(example, /^https?$/).regex(/^[^/]*\/\/[^/@]+(\/|$)/, { error: 'Leave the user and password out of it' });
 }
 
 function wholeNumber(min: number, max: number, fallback: number): z.ZodDefault<z.ZodCoercedNumber> {
@@ -33,9 +42,27 @@ const settings = databaseSettings.extend({
   ADMIN_TOKEN: secret(`Set it to the operator's token, of 16 characters or more. ${MAKE_SECRET}`).regex(/^[!-~]*$/, {
     error: `It travels in a header, so use ASCII with no spaces. ${MAKE_SECRET}`,
   }),
-  JWT_SECRET: secret("Set it to the HS256 secret, of 16 characters or more, with which your shop signs buyers' tokens"),
+  JWT_SECRET: secret(JWT_SECRET_ADVICE).optional(),
+  JWKS_URL: webUrl('https://login.example.com/.well-known/jwks.json').optional(),
   JWT_ISSUER: z.string().optional(),
   JWT_AUDIENCE: z.string().optional(),
+  CORS_ORIGINS: z
+    .string()
+    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+    .refine(
+      (list) =>
+        list.every((entry) => entry === '*' || (/^https?:\/\/[^/?#*@]+\/?$/i.test(entry) && URL.canParse(entry))),
+      {
+        error: 'Set it to origins with commas between, such as https://shop.example.com,http://localhost:5173',
+      },
+    )
+    .transform((list) => list.map((entry) => (entry === '*' ? entry : new URL(entry).origin)))
+    .default([]),
+  WEBHOOK_URL: webUrl('https://shop.example.com/doorbuster-events').optional(),
+  WEBHOOK_SECRET: z
+    .string({ error: WEBHOOK_SECRET_ADVICE })
+    .regex(/^(whsec_)?(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/)
+    .optional(),
   NAMESPACE: z
     .string()
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })
@@ -50,23 +77,36 @@ const settings = databaseSettings.extend({
 export type DatabaseSettings = z.output<typeof databaseSettings>;
 export type Settings = z.output<typeof settings>;
 
-function read<T>(schema: z.ZodType<T>, env: NodeJS.ProcessEnv): T {
+type Given = Record<string, string>;
+
+/** What a setting needs of the others. */
+function adviceAcross(given: Given): [name: string, advice: string][] {
+  const rules: [broken: unknown, name: string, advice: string][] = [
+    [!given.JWT_SECRET && !given.JWKS_URL, 'JWT_SECRET', JWT_SECRET_ADVICE],
+    [given.JWT_SECRET && given.JWKS_URL, 'JWT_SECRET', 'Set either it or JWKS_URL, not both'],
+    [given.JWKS_URL && !given.JWT_ISSUER, 'JWT_ISSUER', "JWKS_URL needs it: set it to the tokens' iss"],
+    [given.JWKS_URL && !given.JWT_AUDIENCE, 'JWT_AUDIENCE', "JWKS_URL needs it: set it to the tokens' aud"],
+    [given.WEBHOOK_URL && !given.WEBHOOK_SECRET, 'WEBHOOK_SECRET', WEBHOOK_SECRET_ADVICE],
+  ];
+  return rules.filter(([broken]) => broken).map(([, name, advice]) => [name, advice]);
+}
+
+function read<T>(schema: z.ZodType<T>, env: NodeJS.ProcessEnv, across?: typeof adviceAcross): T {
   // An env file from Windows, or a secret read from a file, ends in a line break; `NAME=` means not set.
-  const given: Record<string, string> = {};
+  const given: Given = {};
   for (const [name, value] of Object.entries(env)) if (value?.trim()) given[name] = value.trim();
   const result = schema.safeParse(given);
-  if (result.success) return result.data;
-  const advice = new Map(result.error.issues.toReversed().map(({ path, message }) => [String(path[0]), message]));
-  throw new SetupError(
-    [...advice]
-      .reverse()
-      .map(([name, message]) => `${name} is ${name in given ? 'not valid' : 'not set'}. ${message}.`)
-      .join('\n'),
-  );
+  const advice = new Map(across?.(given));
+  for (const { path, message } of result.error?.issues ?? []) {
+    if (!advice.has(String(path[0]))) advice.set(String(path[0]), message);
+  }
+  if (result.success && advice.size === 0) return result.data;
+  const lines = [...advice].map(([name, text]) => `${name} is ${name in given ? 'not valid' : 'not set'}. ${text}.`);
+  throw new SetupError(lines.join('\n'));
 }
 
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  return read(settings, env);
+  return read(settings, env, adviceAcross);
 }
 
 export function readDatabaseSettings(env: NodeJS.ProcessEnv): DatabaseSettings {

@@ -4,6 +4,7 @@ import Koa, { type Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { type FieldError, Refusal } from '../common/refusal.ts';
 import type { Guards } from './auth.ts';
+import { allowOrigins } from './cors.ts';
 import { readJson, readKey, readQuery, validate } from './input.ts';
 import { PLAIN } from './problem.ts';
 import type { AnyRoute, Buyer, Reply } from './route.ts';
@@ -15,6 +16,7 @@ export interface AppOptions<Parts> {
   routes: AnyRoute<Parts>[];
   parts: Parts;
   guards: Guards;
+  corsOrigins: string[];
   /** The answer where no route matches. */
   otherwise: Refusal;
 }
@@ -29,7 +31,13 @@ class SelfAnsweringKoa extends Koa {
   }
 }
 
-export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOptions<Parts>): RequestListener {
+export function createApp<Parts>({
+  routes,
+  parts,
+  guards,
+  corsOrigins,
+  otherwise,
+}: AppOptions<Parts>): RequestListener {
   const router = new Router();
   for (const { path, method } of routes) router.register(path, [method], []);
   const table = router.stack.map((layer, index) => {
@@ -64,7 +72,8 @@ export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOption
       match = table.find(({ layer }) => layer.methods.includes(method) && layer.match(path));
       if (!match) return send(ctx, refuseUnmatched(ctx));
       const { layer, route, status } = match;
-      const buyer = guards[route.access](ctx.req.headers.authorization);
+      const caller = guards[route.access](ctx.req.headers.authorization);
+      const buyer = caller instanceof Promise ? await caller : caller;
       if (buyer instanceof Refusal) return send(ctx, buyer);
       const params = route.params?.safeParse(layer.params(path, layer.captures(path)));
       if (params?.success === false) return send(ctx, NO_SUCH_ID);
@@ -77,6 +86,8 @@ export function createApp<Parts>({ routes, parts, guards, otherwise }: AppOption
     }
   }
 
-  const callback = new SelfAnsweringKoa().use(serve).callback();
+  const app = new SelfAnsweringKoa();
+  if (corsOrigins.length > 0) app.use(allowOrigins(corsOrigins));
+  const callback = app.use(serve).callback();
   return (request, response) => void callback(request, response);
 }

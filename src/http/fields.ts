@@ -58,6 +58,8 @@ export const sku = text(LIMITS.skuLength).refine((value) => value !== '.' && val
 
 export const buyerId = text(LIMITS.buyerIdLength);
 
+export const campaign = text(LIMITS.campaignLength);
+
 export const webAddress = text(LIMITS.urlLength).refine(
   (value) => /^https?:\/\//i.test(value) && URL.canParse(value),
   'must be an http or https URL',
@@ -96,16 +98,32 @@ function faultInJson(value: unknown, depth: number): string | undefined {
   return undefined;
 }
 
+function keepableJson(value: unknown, context: z.RefinementCtx): void {
+  const fault = faultInJson(value, 0);
+  if (fault) context.addIssue(fault);
+  else if (Buffer.byteLength(JSON.stringify(value)) > LIMITS.metadataBytes) {
+    context.addIssue(`must be at most ${LIMITS.metadataBytes} bytes of JSON`);
+  }
+}
+
 export const metadata = z
   .unknown()
-  .superRefine((value, context) => {
-    const fault = faultInJson(value, 0);
-    if (fault) context.addIssue(fault);
-    else if (Buffer.byteLength(JSON.stringify(value)) > LIMITS.metadataBytes) {
-      context.addIssue(`must be at most ${LIMITS.metadataBytes} bytes of JSON`);
-    }
-  })
+  .superRefine(keepableJson)
   .meta({ description: `The shop's own JSON, up to ${LIMITS.metadataBytes} bytes and ${LIMITS.nesting} levels.` });
+
+const CLAIMS = 'must be an object whose values are text, numbers, true, false, or lists of those';
+const claimValue = z.union([z.string(), z.number(), z.boolean()]);
+
+export const claims = z
+  .preprocess(
+    (value, context) => {
+      // The parser drops this key, which would open the sale to all.
+      if (Object.hasOwn(Object(value), '__proto__')) context.addIssue('cannot require a claim named __proto__');
+      return value;
+    },
+    z.record(z.string(), z.union([claimValue, z.array(claimValue).min(1)], { error: CLAIMS }), { error: CLAIMS }),
+  )
+  .superRefine(keepableJson);
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {

@@ -48,7 +48,8 @@ export function describeApi(routes: Described[]): Json {
   function responses(route: Described): Json {
     const answers: Record<string, { description: string; content: Json }> = {};
     for (const [status, reply] of Object.entries(route.replies)) {
-      const content = { 'application/json': { schema: convert(reply, 'output') } };
+      const csv = route.csv && { schema: { type: 'string' } };
+      const content = { 'application/json': { schema: convert(reply, 'output') }, 'text/csv': csv };
       answers[status] = { description: reply.description ?? 'Success.', content };
     }
     for (const code of refusalsOf(route)) {

@@ -3,6 +3,7 @@ import type { Pipeline } from '../../producers/pipeline.ts';
 import type { Settings } from '../config/settings.ts';
 import type { OrderDesk } from '../intake/order-desk.ts';
 import type { Tickets } from '../intake/tickets.ts';
+import type { TakeStep } from '../life-cycle/take-steps.ts';
 import type { ShopWindow } from '../sales/shop-window.ts';
 import { routesOn } from './route.ts';
 
@@ -12,6 +13,7 @@ export interface Parts extends Pipeline {
   redis: Redis;
   desk: OrderDesk;
   tickets: Tickets;
+  takeStep: TakeStep;
   shopWindow: ShopWindow;
 }
 

@@ -1,7 +1,9 @@
 // The shapes of answers, for the OpenAPI document.
 import { z } from 'zod';
+import { EVENT_TYPES } from '../../db/events.ts';
 import { ORDER_STATUSES } from '../../db/orders.ts';
-import { STOCK_LOG_STATUSES } from '../../db/stock-logs.ts';
+import { REFUND_REASONS, REFUND_STATUSES } from '../../db/payments.ts';
+import { STOCK_LOG_KINDS, STOCK_LOG_STATUSES } from '../../db/stock-logs.ts';
 import { CATALOGUE } from '../common/refusal.ts';
 import { SALE_STATES } from '../sales/state.ts';
 
@@ -44,6 +46,7 @@ const saleBasics = z.object({
   endsAt: time.nullable(),
   limitPerBuyer: count,
   payWithinSeconds: count,
+  campaign: z.string().nullable(),
 });
 
 export const publicSale = saleBasics.extend({ item: itemDetails }).meta({ id: 'PublicSale' });
@@ -55,6 +58,7 @@ export const sale = saleBasics
     claimed: count.describe('Units in live orders.'),
     paused: z.boolean(),
     listed: z.boolean(),
+    requireClaims: z.record(z.string(), z.unknown()).nullable(),
     version: count,
     createdAt: time,
   })
@@ -77,8 +81,39 @@ export const order = z
     paymentId: z.string().nullable(),
     createdAt: time,
     payBy: time,
+    paidAt: time.nullable(),
+    shippedAt: time.nullable(),
+    receivedAt: time.nullable(),
+    cancelledAt: time.nullable(),
+    expiredAt: time.nullable(),
   })
   .meta({ id: 'Order' });
+
+export const refund = z
+  .object({
+    id,
+    orderId: id,
+    paymentId: z.string(),
+    amount: money,
+    currency: z.string(),
+    reason: z.enum(REFUND_REASONS),
+    status: z.enum(REFUND_STATUSES),
+    dueAt: time,
+    refundedAt: time.nullable(),
+  })
+  .meta({ id: 'Refund' });
+
+export const event = z
+  .object({ id, type: z.enum(EVENT_TYPES), timestamp: time, data: order.extend({ refund: refund.optional() }) })
+  .meta({ id: 'Event' });
+
+export const failingWebhook = z.object({
+  eventId: id,
+  type: z.enum(EVENT_TYPES),
+  failures: count,
+  lastError: z.string(),
+  nextAttemptAt: time.nullable().describe('Null once it is given up.'),
+});
 
 export const queued = z.object({ status: z.literal('queued') });
 
@@ -95,7 +130,7 @@ export const stockLog = z
     id,
     saleId: id,
     sku: z.string(),
-    kind: z.enum(['purchase']),
+    kind: z.enum(STOCK_LOG_KINDS),
     quantity: count,
     status: z.enum(STOCK_LOG_STATUSES),
     decidedBy: z.enum(['producer', 'check_back', 'sweeper']).nullable(),

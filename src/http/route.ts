@@ -20,7 +20,7 @@ export interface Input<Params, Query, Body> {
   ctx: Context;
 }
 
-/** A refusal, or the body: as a value, or as JSON text. */
+/** A refusal, or the body: as a value, as JSON text, or as a stream of CSV. */
 export type Reply = Promise<Refusal | object | string> | Refusal | object | string;
 
 /** One row of the table from which the router, the validation and the OpenAPI document are made. */
@@ -37,6 +37,8 @@ export interface Route<Parts, Params = never, Query = never, Body = never> {
   keyed?: true;
   /** Other request headers, each with what it does. */
   headers?: Record<string, string>;
+  /** May answer with a stream of CSV. */
+  csv?: true;
   /** By status. The lowest is sent, unless the handler sets another. */
   replies: Record<number, z.ZodType>;
   /** Besides those that follow from the route's shape. */

@@ -1,4 +1,6 @@
+import { pipeline, Readable } from 'node:stream';
 import type { Context } from 'koa';
+import { reportTrouble } from '../common/log.ts';
 import { CATALOGUE, Refusal } from '../common/refusal.ts';
 import { problemJson } from './problem.ts';
 
@@ -6,6 +8,7 @@ const MAX_RETRY_SECONDS = 3;
 
 /** Text is JSON that is written already. Headers that were set on `ctx` go out too. */
 export function send({ res }: Context, reply: object | string): void {
+  if (reply instanceof Readable) return sendCsv(res, reply);
   let status = res.statusCode;
   let json: string;
   const headers = ['Content-Type', 'application/json; charset=utf-8'];
@@ -20,4 +23,13 @@ export function send({ res }: Context, reply: object | string): void {
   } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
   headers.push('Content-Length', `${Buffer.byteLength(json)}`);
   res.writeHead(status, headers).end(json);
+}
+
+/** A failure on the way breaks the connection, so that part of a file cannot pass for the whole. */
+function sendCsv(res: Context['res'], csv: Readable): void {
+  res.writeHead(200, {
+    'Content-Type': 'text/csv; charset=utf-8',
+    'Content-Disposition': 'attachment; filename="orders.csv"',
+  });
+  pipeline(csv, res, (error) => error && reportTrouble('a CSV export was cut short', error));
 }

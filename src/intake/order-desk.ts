@@ -11,7 +11,7 @@ import { TIMING } from '../common/timing.ts';
 import { readBooks } from '../orders/books.ts';
 import { decideGroup } from '../orders/decide.ts';
 import type { Decision, OrderRequest } from '../orders/request.ts';
-import { remainingOf, stateOf } from '../sales/state.ts';
+import { isEligible, remainingOf, stateOf } from '../sales/state.ts';
 
 const GROUP_CAP = 1000;
 /** Answers leave a few at a time, so that the next group's steps run in between and MySQL is not left idle. */
@@ -81,11 +81,10 @@ export class OrderDesk implements Job {
   }
 
   /** The sold-out flag, and its like for the window and a pause. */
-  #openSaleFor({ saleId, quantity }: Attempt, now: number): Sale | undefined {
+  #openSaleFor({ saleId, quantity, claims }: Attempt, now: number): Sale | undefined {
     const sale = this.#pipeline.knownSales.get(saleId);
-    const hopeful =
-      sale && stateOf(sale, now) === 'open' && quantity <= Math.min(remainingOf(sale), sale.limitPerBuyer);
-    return hopeful ? sale : undefined;
+    if (!sale || stateOf(sale, now) !== 'open' || !isEligible(sale, claims)) return undefined;
+    return quantity <= Math.min(remainingOf(sale), sale.limitPerBuyer) ? sale : undefined;
   }
 
   #queue(attempt: Attempt): void {

@@ -33,6 +33,7 @@ export function placeOrder(
       key: request.key,
       quantity: request.quantity,
       metadata: request.metadata,
+      claims: request.claims,
       deadline: clock.now() + TIMING.request,
       stage: 'new',
       onQueued: wait ? undefined : giveTicket,

@@ -18,7 +18,7 @@ const REFUSAL_SECONDS = 120;
 const AUDIENCE = 'ticket';
 
 /** Names one attempt to order, so that any instance can say what became of it. */
-export interface Ticket extends Omit<OrderRequest, 'metadata'> {
+export interface Ticket extends Omit<OrderRequest, 'metadata' | 'claims'> {
   id: string;
 }
 

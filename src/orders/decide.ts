@@ -2,7 +2,7 @@ import type { Order } from '../../db/orders.ts';
 import type { Sale } from '../../db/sales.ts';
 import { orderId } from '../common/ids.ts';
 import type { RefusalCode } from '../common/refusal.ts';
-import { remainingOf, type SaleState, stateOf } from '../sales/state.ts';
+import { isEligible, remainingOf, type SaleState, scopeOf, stateOf } from '../sales/state.ts';
 import type { Books } from './books.ts';
 import type { Decision, OrderRequest } from './request.ts';
 
@@ -27,39 +27,46 @@ interface Account {
   orders: Order[];
 }
 
+/** The buyers of one sale, or of all the sales of a campaign. */
+class Accounts extends Map<string, Account> {
+  of(buyerId: string): Account {
+    let account = this.get(buyerId);
+    if (!account) {
+      account = { units: 0, orders: [] };
+      this.set(buyerId, account);
+    }
+    return account;
+  }
+}
+
 /** One sale, while a group is decided. */
 class Ledger {
   readonly #sale: Sale;
   readonly #now: number;
   readonly #grant: Grant | undefined;
   readonly #closed: RefusalCode | undefined;
-  readonly #accounts = new Map<string, Account>();
+  readonly accounts: Accounts;
   #times: Pick<Order, 'createdAt' | 'payBy'> | undefined;
   taken = 0;
 
-  constructor(sale: Sale, now: number, grant: Grant | undefined) {
+  constructor(sale: Sale, now: number, grant: Grant | undefined, accounts: Accounts) {
+    this.accounts = accounts;
     this.#sale = sale;
     this.#now = now;
     this.#grant = grant;
     this.#closed = CLOSED[stateOf(sale, now)];
   }
 
-  accountOf(buyerId: string): Account {
-    let account = this.#accounts.get(buyerId);
-    if (!account) {
-      account = { units: 0, orders: [] };
-      this.#accounts.set(buyerId, account);
-    }
-    return account;
-  }
-
   decide(request: OrderRequest, newOrders: Order[]): Decision {
     const { quantity } = request;
-    const account = this.accountOf(request.buyerId);
-    const earlier = account.orders.find((order) => order.idempotencyKey === request.key);
+    const account = this.accounts.of(request.buyerId);
+    const earlier = account.orders.find(
+      (order) => order.idempotencyKey === request.key && order.saleId === request.saleId,
+    );
     if (earlier) return earlier.quantity === quantity ? earlier : 'key_reused';
 
     if (this.#closed) return this.#closed;
+    if (!isEligible(this.#sale, request.claims)) return 'not_eligible';
     if (account.units + quantity > this.#sale.limitPerBuyer) return 'limit_reached';
     const remaining = remainingOf(this.#sale) - this.taken;
     if (quantity > remaining) return remaining > 0 ? 'not_enough_stock' : 'sold_out';
@@ -96,6 +103,11 @@ class Ledger {
       paymentId: null,
       createdAt: this.#times.createdAt,
       payBy: this.#times.payBy,
+      paidAt: null,
+      shippedAt: null,
+      receivedAt: null,
+      cancelledAt: null,
+      expiredAt: null,
     };
   }
 }
@@ -109,12 +121,18 @@ export function decideGroup(
   books: Books,
   grants: ReadonlyMap<string, Grant> = new Map(),
 ): GroupDecision {
-  const ledgers = new Map(books.sales.map((sale) => [sale.id, new Ledger(sale, books.now, grants.get(sale.id))]));
-  for (const { saleId, buyerId, units } of books.holdings) {
-    const account = ledgers.get(saleId)?.accountOf(buyerId);
+  const scopes = new Map<string, Accounts>();
+  const ledgers = new Map<string, Ledger>();
+  for (const sale of books.sales) {
+    const accounts = scopes.get(scopeOf(sale)) ?? new Accounts();
+    scopes.set(scopeOf(sale), accounts);
+    ledgers.set(sale.id, new Ledger(sale, books.now, grants.get(sale.id), accounts));
+  }
+  for (const { saleId, campaign, buyerId, units } of books.holdings) {
+    const account = scopes.get(scopeOf({ id: saleId, campaign }))?.of(buyerId);
     if (account) account.units += units;
   }
-  for (const order of books.orders) ledgers.get(order.saleId)?.accountOf(order.buyerId).orders.push(order);
+  for (const order of books.orders) ledgers.get(order.saleId)?.accounts.of(order.buyerId).orders.push(order);
 
   const newOrders: Order[] = [];
   const decisions = requests.map((request) => ledgers.get(request.saleId)?.decide(request, newOrders) ?? 'not_found');

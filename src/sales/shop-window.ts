@@ -11,6 +11,8 @@ import { remainingOf, stateOf } from './state.ts';
 const MAX_CHARACTERS = 16_000_000;
 const SALES_A_READ = 500;
 
+type Browsing = PageRequest & { campaign?: string | undefined };
+
 /** JSON text, or '' for a sale that does not exist, which is remembered too. */
 type Cache<Context> = LRUCache<string, string, Context>;
 
@@ -29,7 +31,7 @@ function cacheOf<Context>(fetchMethod: LRUCache.Fetcher<string, string, Context>
 export class ShopWindow {
   readonly #clock: Clock;
   readonly #sales: Cache<unknown>;
-  readonly #pages: Cache<PageRequest>;
+  readonly #pages: Cache<Browsing>;
 
   constructor(database: Database, clock: Clock) {
     this.#clock = clock;
@@ -43,7 +45,7 @@ export class ShopWindow {
     this.#sales = cacheOf((id) => read(id));
     this.#pages = cacheOf((_key, _stale, { context }) =>
       database.use(async (session) => {
-        const { data, next } = await listSales(session, { listed: true }, context);
+        const { data, next } = await listSales(session, { listed: true, campaign: context.campaign }, context);
         return JSON.stringify({ data: await this.#show(session, data), next });
       }),
     );
@@ -53,7 +55,7 @@ export class ShopWindow {
     return this.#sales.get(id) ?? this.#sales.forceFetch(id);
   }
 
-  page(request: PageRequest): Promise<string> {
+  page(request: Browsing): Promise<string> {
     return this.#pages.forceFetch(JSON.stringify(request), { context: request });
   }
 
@@ -76,6 +78,7 @@ export class ShopWindow {
         endsAt: sale.endsAt,
         limitPerBuyer: sale.limitPerBuyer,
         payWithinSeconds: sale.payWithinSeconds,
+        campaign: sale.campaign,
       };
     });
   }

@@ -55,13 +55,19 @@ function booksOf(sales, orders) {
     sales: sales.map((sale) => ({
       ...sale,
       price: 250,
+      campaign: null,
       payWithinSeconds: 60,
       claimed: unitsOf(orders.filter(({ saleId }) => saleId === sale.id)),
       paused: sale.state === 'paused',
       startsAt: new Date(sale.state === 'not_started' ? NOW + 1 : NOW),
       endsAt: new Date(sale.state === 'ended' ? NOW : NOW + 1),
     })),
-    holdings: orders.map((order) => ({ saleId: order.saleId, buyerId: order.buyerId, units: unitsOf([order]) })),
+    holdings: orders.map((order) => ({
+      saleId: order.saleId,
+      campaign: null,
+      buyerId: order.buyerId,
+      units: unitsOf([order]),
+    })),
     orders: orders.map((order) => order.made),
   };
 }

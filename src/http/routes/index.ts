@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { describeApi } from '../openapi.ts';
 import { type Parts, route } from '../parts.ts';
 import type { AnyRoute } from '../route.ts';
+import { eventRoutes } from './events.ts';
 import { healthRoutes, type Readiness } from './health.ts';
 import { itemRoutes } from './items.ts';
+import { lifeCycleRoutes } from './life-cycle.ts';
 import { orderingRoutes } from './ordering.ts';
 import { orderRoutes } from './orders.ts';
 import { pipelineRoutes } from './pipeline.ts';
@@ -16,7 +18,9 @@ let document: string | undefined;
 export const ROUTES: AnyRoute<Parts & Readiness>[] = [
   ...orderingRoutes,
   ...shopWindowRoutes,
+  ...lifeCycleRoutes,
   ...orderRoutes,
+  ...eventRoutes,
   ...itemRoutes,
   ...saleRoutes,
   ...pipelineRoutes,

@@ -31,12 +31,14 @@ export const orderingRoutes = [
       'not_started',
       'ended',
       'paused',
+      'not_eligible',
       'key_reused',
       'overloaded',
     ],
     async handle(parts, { params, body: { quantity, metadata = null }, key, buyer, ctx }) {
       const wait = !RESPOND_ASYNC.test(ctx.get('prefer'));
-      const result = await placeOrder(parts, { saleId: params.id, buyerId: buyer.id, key, quantity, metadata }, wait);
+      const request = { saleId: params.id, buyerId: buyer.id, claims: buyer.claims, key, quantity, metadata };
+      const result = await placeOrder(parts, request, wait);
       if (typeof result === 'string') return PLAIN[result];
       if (!(result instanceof Queued)) return result;
       ctx.status = 202;

@@ -1,11 +1,11 @@
 import type { Database } from '../../../db/database.ts';
 import { listOrders, ORDER_STATUSES, type Order, readOrders } from '../../../db/orders.ts';
-import { Refusal } from '../../common/refusal.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { NO_SUCH_ORDER } from '../../life-cycle/counter.ts';
 import * as fields from '../fields.ts';
+import { ordersCsv } from '../orders-csv.ts';
 import { route } from '../parts.ts';
 import * as replies from '../replies.ts';
-
-const NO_SUCH_ORDER = Refusal.missing('order');
 
 const filters = {
   saleId: fields.id.optional(),
@@ -46,9 +46,20 @@ export const orderRoutes = [
     path: '/v1/admin/orders',
     access: 'operator',
     summary: 'List orders',
-    query: fields.object({ buyerId: fields.buyerId.optional(), ...filters }),
-    replies: { 200: replies.listOf(replies.order) },
-    handle: ({ database }, { query }) => database.use((session) => listOrders(session, query, query)),
+    query: fields.object({
+      buyerId: fields.buyerId.optional(),
+      paymentId: fields.text(LIMITS.keyLength).optional(),
+      ...filters,
+    }),
+    csv: true,
+    replies: {
+      200: replies.listOf(replies.order).describe('As CSV, every order that matches, unless `limit` is given.'),
+    },
+    handle({ database }, { query, ctx }) {
+      ctx.vary('Accept');
+      if (ctx.accepts('json', 'csv') !== 'csv') return database.use((session) => listOrders(session, query, query));
+      return ordersCsv(database, query, query.after, ctx.query.limit ? query.limit : undefined);
+    },
   }),
   route({
     method: 'GET',

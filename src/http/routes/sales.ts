@@ -18,6 +18,8 @@ const terms = {
   payWithinSeconds: fields.wholeNumber(1, LIMITS.payWithinSeconds),
   listed: fields.flag,
   paused: fields.flag,
+  campaign: fields.campaign.nullable(),
+  requireClaims: fields.claims.nullable(),
 };
 
 const FIGURES = ['id', 'itemName', 'claimed', 'remaining', 'unpaid', 'state', 'version'];
@@ -40,6 +42,8 @@ export const saleRoutes = [
       payWithinSeconds: terms.payWithinSeconds.default(900),
       listed: terms.listed.default(true),
       paused: terms.paused.default(false),
+      campaign: terms.campaign.default(null),
+      requireClaims: terms.requireClaims.default(null),
     }),
     replies: { 201: replies.sale },
     refusals: ['not_found', 'not_enough_stock'],
@@ -50,10 +54,16 @@ export const saleRoutes = [
     path: '/v1/admin/sales',
     access: 'operator',
     summary: 'List every sale',
-    query: fields.object({ sku: fields.sku.optional(), ...fields.paging(fields.id) }),
+    query: fields.object({
+      sku: fields.sku.optional(),
+      campaign: fields.campaign.optional(),
+      ...fields.paging(fields.id),
+    }),
     replies: { 200: replies.listOf(replies.sale) },
     async handle(parts, { query }) {
-      const { data, next } = await parts.database.use((session) => listSales(session, { sku: query.sku }, query));
+      const { data, next } = await parts.database.use((session) =>
+        listSales(session, { sku: query.sku, campaign: query.campaign }, query),
+      );
       return { data: data.map((sale) => withFigures(parts, sale)), next };
     },
   }),

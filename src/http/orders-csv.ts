@@ -1,0 +1,51 @@
+import { Readable } from 'node:stream';
+import { stringify } from 'csv-stringify/sync';
+import type { Database } from '../../db/database.ts';
+import { listOrders, type Order, type OrderFilters } from '../../db/orders.ts';
+import type { Page } from '../../db/session.ts';
+import * as replies from './replies.ts';
+
+const ROWS_A_PAGE = 2000;
+const COLUMNS = Object.keys(replies.order.shape);
+
+function toCsv(orders: Order[], first: boolean): string {
+  return stringify(
+    orders.map((order) => (order.metadata === null ? order : { ...order, metadata: JSON.stringify(order.metadata) })),
+    {
+      columns: COLUMNS,
+      header: first,
+      // Without the mark, Excel reads UTF-8 as the system's code page.
+      bom: first,
+      record_delimiter: 'windows',
+      // Quoted, text stays in one cell also where a spreadsheet splits at semicolons.
+      quoted_string: true,
+      escape_formulas: true,
+    },
+  );
+}
+
+/** Reads a page at a time, as fast as the client takes them, and holds no connection in between. */
+export async function ordersCsv(
+  database: Database,
+  filters: OrderFilters,
+  after: string | undefined,
+  limit = Number.POSITIVE_INFINITY,
+): Promise<Readable> {
+  let left = limit;
+  async function read(cursor: string | undefined): Promise<Page<Order>> {
+    const request = { after: cursor, limit: Math.min(left, ROWS_A_PAGE) };
+    left -= request.limit;
+    return database.use((session) => listOrders(session, filters, request));
+  }
+  // Before the headers go out, so that a failure here is still a problem with a status.
+  let page = await read(after);
+
+  async function* chunks(): AsyncGenerator<string> {
+    yield toCsv(page.data, true);
+    while (page.next && left > 0) {
+      page = await read(page.next);
+      yield toCsv(page.data, false);
+    }
+  }
+  return Readable.from(chunks(), { objectMode: false });
+}
