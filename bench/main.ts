@@ -22,14 +22,14 @@ async function measure(): Promise<void> {
 
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
     if (!options.scenarios.includes(name)) continue;
-    console.error(`${name}: warming up`);
-    await scenario.round(bench);
+    console.error(name);
+    if (!scenario.once) await scenario.round(bench);
     const results: Figures[] = [];
-    for (let round = 1; round <= rounds; round++) {
-      console.error(`${name}: round ${round} of ${rounds}`);
+    for (let round = 1; round <= (scenario.once ? 1 : rounds); round++) {
+      console.error(`${name}: round ${round}`);
       results.push(await scenario.round(bench));
     }
-    console.log(`\n${scenario.title}\n${tabulate(results)}\nEvery round settled and passed its audit.\n`);
+    console.log(`\n${scenario.title}\n${tabulate(results)}`);
   }
 }
 

@@ -10,6 +10,8 @@ import { peakDuring, residentMegabytes, withCpu } from './usage.ts';
 const MEMORY_SAMPLE_MS = 100;
 /** The service queries its servers to report lag, so asking often would be load of its own. */
 const LAG_SAMPLE_MS = 500;
+/** For a rush that ends when its buyers run out. The limit is only for a service that has stalled. */
+export const UNTIMED_SECONDS = 120;
 const WARM_UP_REQUESTS = 50_000;
 
 type Load = Stack & Pick<Bench, 'connections' | 'seconds'>;
@@ -74,10 +76,15 @@ export interface Books extends Outcomes {
 }
 
 /** Audits the sale, then counts its rows in MySQL and holds them against what the buyers were told. */
-export async function checkBooks({ operator, database }: Stack, saleId: string, result: RushResult): Promise<Books> {
+export async function checkBooks(
+  { operator, database }: Stack,
+  saleId: string,
+  result: RushResult,
+  earlier = 0,
+): Promise<Books> {
   await operator.audit(saleId);
   const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id = ?', [saleId]);
-  const stored = Number(row?.n);
+  const stored = Number(row?.n) - earlier;
   const outcomes = outcomesOf(result);
   checkStored(stored, outcomes);
   const figures = {
@@ -88,6 +95,32 @@ export async function checkBooks({ operator, database }: Stack, saleId: string, 
     'Other answers': outcomes.other,
   };
   return { ...outcomes, stored, figures };
+}
+
+export interface Crowd {
+  saleId: string;
+  requests: Buffer[];
+}
+
+/** A crowd that lasts a timed rush, by default for a new sale with stock for all. */
+export async function prepareRush(bench: Bench, saleId?: string): Promise<Crowd> {
+  const id = saleId ?? (await bench.operator.openSale(bench.crowdSize));
+  return { saleId: id, requests: newBuyers(bench, id, bench.crowdSize) };
+}
+
+/** `earlier` orders were in the sale before this rush. */
+export async function ordersPerSecond(bench: Bench, { saleId, requests }: Crowd, earlier = 0): Promise<number> {
+  const measured = await rushService(bench, requests);
+  return (await checkBooks(bench, saleId, measured, earlier)).stored / measured.seconds;
+}
+
+/** Opens a sale, sells `orders` units of it untimed, and gives its id. */
+export async function sellOut(bench: Bench, orders: number, spareUnits = 0): Promise<string> {
+  const saleId = await bench.operator.openSale(orders + spareUnits);
+  const result = await rushService({ ...bench, seconds: UNTIMED_SECONDS }, newBuyers(bench, saleId, orders));
+  const { stored } = await checkBooks(bench, saleId, result);
+  if (stored !== orders) throw new Error(`${stored} of ${orders} orders were stored`);
+  return saleId;
 }
 
 export function cpuPer(unit: string, count: number, cpuMicros: Record<string, number>): Figures {

@@ -13,6 +13,8 @@ export interface Bench extends Stack {
 
 export interface Scenario {
   title: string;
+  /** Too slow to repeat: it has one round, and no warm-up. */
+  once?: true;
   /** Measures once, baseline included, so that each ratio compares neighbours in time. Throws on a wrong result. */
   round(bench: Bench): Promise<Figures>;
 }

@@ -25,6 +25,7 @@ export interface Stack {
   operator: Operator;
   database: Pool;
   jwtSecret: string;
+  adminToken: string;
   /** The processes whose CPU time is reported, by name. */
   pids: Record<string, number>;
 }
@@ -70,6 +71,7 @@ export async function startStack(
     operator: new Operator(service.url, settings.ADMIN_TOKEN),
     database,
     jwtSecret: settings.JWT_SECRET,
+    adminToken: settings.ADMIN_TOKEN,
     pids: {
       service: service.pid,
       MySQL: mysql.pid,

@@ -1,15 +1,13 @@
-import { checkBooks, cpuPer, newBuyers, rushBareKoa, rushService } from '../measure.ts';
+import { checkBooks, cpuPer, newBuyers, rushBareKoa, rushService, UNTIMED_SECONDS } from '../measure.ts';
 import type { Scenario } from '../scenario.ts';
 
 const BUYERS = 100_000;
 const UNITS = 20;
-/** This rush ends when the buyers run out. The time limit is only for a service that has stalled. */
-const TIME_LIMIT_SECONDS = 120;
 
 export const headline: Scenario = {
   title: `${BUYERS.toLocaleString('en')} buyers rush ${UNITS} units`,
   async round(bench) {
-    const untimed = { ...bench, seconds: TIME_LIMIT_SECONDS };
+    const untimed = { ...bench, seconds: UNTIMED_SECONDS };
     const saleId = await bench.operator.openSale(UNITS);
     const requests = newBuyers(bench, saleId, BUYERS);
     const baseline = await rushBareKoa(untimed, requests);

@@ -1,11 +1,10 @@
-import { checkBooks, cpuPer, newBuyers, rushBareKoa, rushService } from '../measure.ts';
+import { checkBooks, cpuPer, prepareRush, rushBareKoa, rushService } from '../measure.ts';
 import type { Scenario } from '../scenario.ts';
 
 export const oneSale: Scenario = {
   title: 'One sale with stock for all, a new buyer for each request',
   async round(bench) {
-    const saleId = await bench.operator.openSale(bench.crowdSize);
-    const requests = newBuyers(bench, saleId, bench.crowdSize);
+    const { saleId, requests } = await prepareRush(bench);
     const baseline = await rushBareKoa(bench, requests);
     const measured = await rushService(bench, requests);
     const books = await checkBooks(bench, saleId, measured);
