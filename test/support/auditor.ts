@@ -2,7 +2,15 @@
 import { expect } from 'chai';
 import type { Sale } from './client.ts';
 import type { Deployment } from './deployment.ts';
-import { type Books, LIVE, liveUnits, violationsInAnswers, violationsInBooks } from './violations.ts';
+import { violationsInMoney } from './money.ts';
+import {
+  type Books,
+  LIVE,
+  liveUnits,
+  violationsInAnswers,
+  violationsInBooks,
+  violationsInCampaign,
+} from './violations.ts';
 import { atOnce, eventually, secondsFromNow } from './wait.ts';
 
 interface Allowances {
@@ -40,12 +48,36 @@ export async function settled(shop: Deployment, { sku }: Sale) {
   }, 30_000);
 }
 
+/** An order that expired during the audit would change the books under it. */
+async function nothingFallsDue(shop: Deployment, { sku }: Sale) {
+  await eventually(async () => {
+    const due = await shop.sql(
+      "SELECT id FROM orders WHERE sku = ? AND status = 'unpaid' AND pay_by < UTC_TIMESTAMP(3) + INTERVAL 20 SECOND",
+      sku,
+    );
+    expect(due, 'orders that should have expired').to.be.empty;
+  }, 30_000);
+}
+
 async function inspect(shop: Deployment, sale: Sale, repairs: string[]) {
   const attempts = shop.history.filter((attempt) => attempt.saleId === sale.id);
   for (const attempt of attempts) await shop.outcome(attempt);
+  await nothingFallsDue(shop, sale);
   await settled(shop, sale);
   const books = await readBooks(shop, sale);
-  const violations = [...violationsInBooks(books, sale.quantity), ...violationsInAnswers(books.orders, attempts)];
+  const [payments, campaignOrders] = await Promise.all([
+    shop.sql('SELECT p.* FROM payments p JOIN orders o ON o.id = p.order_id WHERE o.sale_id = ?', sale.id),
+    shop.sql(
+      'SELECT o.*, s.limit_per_buyer FROM sales s JOIN orders o ON o.sale_id = s.id WHERE s.campaign = ?',
+      books.sale.campaign,
+    ),
+  ]);
+  const violations = [
+    ...violationsInBooks(books, sale.quantity),
+    ...violationsInAnswers(books.orders, attempts),
+    ...violationsInMoney(books.orders, payments, shop.notices),
+    ...violationsInCampaign(campaignOrders),
+  ];
   for (const log of books.logs) {
     const finishers = [log.decided_by, log.stock_applied_by, log.sales_applied_by];
     const repairer = finishers.find((who) => ['sweeper', 'check_back'].includes(who) && !repairs.includes(who));
@@ -67,7 +99,8 @@ async function readBooks(shop: Deployment, { id, sku }: Sale): Promise<Books> {
 }
 
 async function reopen(shop: Deployment, sale: Sale) {
-  const { state } = await shop.read(`/sales/${sale.id}`);
+  const { state, payWithinSeconds, requireClaims } = await shop.read(`/sales/${sale.id}`);
+  if (payWithinSeconds < 900 || requireClaims) await shop.change(sale, { payWithinSeconds: 900, requireClaims: null });
   if (state === 'open' || state === 'sold_out') return;
   await shop.change(sale, { paused: false, startsAt: secondsFromNow(-60), endsAt: secondsFromNow(3600) });
 }

@@ -27,6 +27,15 @@ export interface Attempt {
   outcome?: Outcome;
 }
 
+/** One notice of a payment, as the shop saw it. */
+export interface Notice {
+  orderId: string;
+  paymentId: string;
+  amount: number;
+  /** `paid`, or a problem's code. Left out if the link broke. */
+  answer?: string;
+}
+
 export interface Call extends Sending {
   /** The instance to ask. By default they take turns. */
   via?: Instance;
@@ -40,10 +49,11 @@ export interface Purchase extends Call {
   metadata?: unknown;
 }
 
-/** The operator and the buyers. Every order request goes into `history`, for the auditor. */
+/** The operator and the buyers. For the auditor, order requests go into `history` and payments into `notices`. */
 export class Client {
   instances: Instance[] = [];
   readonly history: Attempt[] = [];
+  readonly notices: Notice[] = [];
   #turn = 0;
 
   call(method: string, path: string, { via, ...sending }: Call = {}) {
@@ -115,6 +125,30 @@ export class Client {
     const answer = await this.order(sale, { ...purchase, headers: { prefer: 'respond-async' } });
     bodyOf(answer, 202);
     return answer.attempt;
+  }
+
+  /** Tells of a payment: a new one, of the order's total, unless `paymentId` or `amount` is given. */
+  async pay(order: { id: string; total: number }, payment: Call & Record<string, any> = {}) {
+    const { paymentId = randomUUID(), amount = order.total, currency, ...call } = payment;
+    const notice: Notice = { orderId: order.id, paymentId, amount };
+    this.notices.push(notice);
+    const answer = await this.admin('POST', `/orders/${order.id}/pay`, { paymentId, amount, currency }, call);
+    notice.answer = answer.status === 200 ? 'paid' : answer.body.code;
+    return answer;
+  }
+
+  /** As the order's buyer. */
+  cancel(order: { id: string; buyerId: string }, call: Call = {}) {
+    return this.call('POST', `/v1/orders/${order.id}/cancel`, { token: tokenFor(order.buyerId), ...call });
+  }
+
+  receive(order: { id: string; buyerId: string }, call: Call = {}) {
+    return this.call('POST', `/v1/orders/${order.id}/receive`, { token: tokenFor(order.buyerId), ...call });
+  }
+
+  /** A step that the operator takes. */
+  step(step: 'extend' | 'ship' | 'cancel', order: { id: string }, json?: unknown, call: Call = {}) {
+    return this.admin('POST', `/orders/${order.id}/${step}`, json, call);
   }
 
   async poll(attempt: Attempt, call: Call = {}) {

@@ -7,6 +7,7 @@ import { Instance, type Role } from './instance.ts';
 import { run, type Settings } from './program.ts';
 import { INSTALL_MS, sharedMysql, sharedRedis, sharedRocketMq, takeNamespace } from './servers.ts';
 import { ADMIN_TOKEN, JWT_SECRET } from './tokens.ts';
+import { eventually } from './wait.ts';
 
 export interface Plan {
   broker?: 'rocketmq' | 'embedded';
@@ -84,6 +85,24 @@ export class Deployment extends Client {
   async sql(statement: string, ...values: unknown[]) {
     const [rows] = await this.#pool!.query(statement, values);
     return rows as any[];
+  }
+
+  /** Brings the orders' deadline to now, which spares a test the wait for it. */
+  fallDue(...orders: { id: string }[]) {
+    return this.sql(
+      'UPDATE orders SET pay_by = UTC_TIMESTAMP(3) WHERE id IN (?)',
+      orders.map(({ id }) => id),
+    );
+  }
+
+  /** Lets an unpaid order fall due, and gives it once a worker has expired it. */
+  async expire(order: { id: string }) {
+    await this.fallDue(order);
+    return eventually(async () => {
+      const now = await this.read(`/orders/${order.id}`);
+      expect(now.status).to.equal('expired');
+      return now;
+    });
   }
 
   /** Straight to the server, past any proxy. */

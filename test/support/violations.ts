@@ -23,7 +23,7 @@ function sumOfQuantities(rows: any[]): number {
   return rows.reduce((sum, row) => sum + row.quantity, 0);
 }
 
-function groupBy<T>(rows: T[], keyOf: (row: T) => string) {
+export function groupBy<T>(rows: T[], keyOf: (row: T) => string) {
   const groups = new Map<string, T[]>();
   for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
   return groups;
@@ -36,6 +36,8 @@ export function* violationsInBooks({ sale, item, orders, logs, itemUnits }: Book
   if (units > quantity) yield `oversold: ${units} units in live orders, of ${quantity}`;
   if (sale.quantity !== quantity) yield `the sale's quantity is ${sale.quantity}, not ${quantity}`;
   if (sale.claimed !== units) yield `the sale claims ${sale.claimed} units, its orders ${units}`;
+  const unpaid = sumOfQuantities(orders.filter((order) => order.status === 'unpaid'));
+  if (sale.unpaid !== unpaid) yield `the sale counts ${sale.unpaid} unpaid units, its orders ${unpaid}`;
   if (logged !== units) yield `the stock logs have ${logged} units, the orders ${units}`;
   if (itemUnits > item.supplied) yield `oversold: ${itemUnits} units of an item that has ${item.supplied}`;
   if (item.sold !== itemUnits) yield `the item's sold is ${item.sold}, not ${itemUnits}`;
@@ -48,6 +50,14 @@ export function* violationsInBooks({ sale, item, orders, logs, itemUnits }: Book
   }
   for (const [buyer, own] of groupBy(orders, (order) => order.buyer_id)) {
     if (liveUnits(own) > sale.limit_per_buyer) yield `buyer ${buyer} is over the limit`;
+  }
+}
+
+/** `orders` are those of all the sales of one campaign, each with its sale's `limit_per_buyer`. */
+export function* violationsInCampaign(orders: any[]) {
+  for (const [buyer, own] of groupBy(orders, (order) => order.buyer_id)) {
+    const limit = Math.max(...own.map((order) => order.limit_per_buyer));
+    if (liveUnits(own) > limit) yield `buyer ${buyer} is over the campaign's limit`;
   }
 }
 
