@@ -23,11 +23,14 @@ const ALGORITHMS: Record<string, Algorithm[]> = {
   Ed25519: ['EdDSA'],
 };
 
-const optionalText = z.string().optional();
-const keySet = z.object({
-  keys: z.array(
-    z.looseObject({ kty: z.string(), kid: optionalText, crv: optionalText, alg: optionalText, use: optionalText }),
-  ),
+const optionalText = z.string().nullish();
+const keySet = z.object({ keys: z.array(z.unknown()) });
+const publishedKey = z.looseObject({
+  kty: z.string(),
+  kid: optionalText,
+  crv: optionalText,
+  alg: optionalText,
+  use: optionalText,
 });
 
 const decode = createDecoder({ complete: true });
@@ -38,53 +41,72 @@ export class UnknownKey extends Error {}
 export class PublishedKeys {
   readonly #url: string;
   readonly #options: Partial<VerifierOptions>;
-  #verifiers: Map<string | undefined, (token: string) => Claims> | undefined;
-  #askedAt = Number.NEGATIVE_INFINITY;
-  #reading: Promise<void> = Promise.resolve();
+  #verifiers = new Map<string | undefined, VerifyToken>();
+  #lastReadFailed = false;
+  #searchedAt = Number.NEGATIVE_INFINITY;
+  #reading: Promise<void> | undefined;
 
   constructor(url: string, options: Partial<VerifierOptions>) {
     this.#url = url;
     this.#options = options;
+    // On a timer, not on use: after a quiet night, the first tokens would meet keys that were long withdrawn.
+    setInterval(() => this.#read(), REFRESH_MS).unref();
+    this.#read();
   }
 
   readonly verify: VerifyToken = (token) => {
     const { kid } = decode(token).header as { kid?: string };
-    const verifier = this.#verifiers?.get(kid);
-    if (!verifier) return this.#verifyWithNewKey(token, kid);
-    void this.#read(REFRESH_MS);
-    return verifier(token);
+    const verifier = this.#verifiers.get(kid);
+    return verifier ? verifier(token) : this.#verifyWithNewKey(token, kid);
   };
 
   async #verifyWithNewKey(token: string, kid: string | undefined): Promise<Claims> {
-    await this.#read(COOL_DOWN_MS);
-    if (!this.#verifiers) throw new Error('The keys at JWKS_URL have not been read yet');
+    if (performance.now() - this.#searchedAt >= COOL_DOWN_MS) {
+      this.#searchedAt = performance.now();
+      this.#read();
+    }
+    await this.#reading;
     const verifier = this.#verifiers.get(kid);
-    if (!verifier) throw new UnknownKey("The token's kid names no key that the shop publishes.");
-    return verifier(token);
+    if (verifier) return verifier(token);
+    // The key may be a new one, and a 401 would sign a rightful buyer out.
+    if (this.#lastReadFailed) throw new Error("The token's key is not known, and JWKS_URL cannot be read");
+    throw new UnknownKey("The token's kid names no key that the shop publishes.");
   }
 
-  #read(unlessAskedWithinMs: number): Promise<void> {
-    if (performance.now() - this.#askedAt >= unlessAskedWithinMs) {
-      this.#askedAt = performance.now();
-      this.#reading = this.#fetch().catch((error: unknown) => reportTrouble('JWKS_URL could not be read', error));
+  /** One read at a time, or a slow old answer could bring a withdrawn key back. */
+  #read(): void {
+    this.#reading ??= this.#replaceKeys().finally(() => {
+      this.#reading = undefined;
+    });
+  }
+
+  async #replaceKeys(): Promise<void> {
+    try {
+      const response = await fetch(this.#url, { signal: AbortSignal.timeout(TIMING.call) });
+      if (!response.ok) throw new Error(`It answered ${response.status}`);
+      const verifiers = new Map(keySet.parse(await response.json()).keys.flatMap((key) => this.#verifierOf(key)));
+      // A token need not name the only key.
+      const [only, second] = verifiers.values();
+      if (only && !second) verifiers.set(undefined, only);
+      this.#verifiers = verifiers;
+      this.#lastReadFailed = false;
+    } catch (error) {
+      this.#lastReadFailed = true;
+      reportTrouble('JWKS_URL could not be read', error);
     }
-    return this.#reading;
   }
 
-  async #fetch(): Promise<void> {
-    const response = await fetch(this.#url, { signal: AbortSignal.timeout(TIMING.call) });
-    if (!response.ok) throw new Error(`It answered ${response.status}`);
-    const verifiers = new Map<string | undefined, (token: string) => Claims>();
-    for (const jwk of keySet.parse(await response.json()).keys) {
+  /** Gives nothing for a key that cannot verify, which must not cost us the others. */
+  #verifierOf(entry: unknown): [kid: string | undefined, VerifyToken][] {
+    try {
+      const jwk = publishedKey.parse(entry);
       const algorithms = ALGORITHMS[jwk.crv ?? jwk.kty]?.filter((name) => name === (jwk.alg ?? name)) ?? [];
-      if (algorithms.length === 0 || jwk.use === 'enc') continue;
+      if (algorithms.length === 0 || jwk.use === 'enc') return [];
       const key = createPublicKey({ key: jwk as JsonWebKey, format: 'jwk' }).export({ type: 'spki', format: 'pem' });
-      const cached = { cache: CACHED_TOKENS, cacheKeyBuilder: (token: string) => token, errorCacheTTL: -1 };
-      verifiers.set(jwk.kid, createVerifier({ ...this.#options, ...cached, key, algorithms }));
+      return [[jwk.kid ?? undefined, createVerifier({ ...this.#options, cache: CACHED_TOKENS, key, algorithms })]];
+    } catch (error) {
+      reportTrouble('a malformed key at JWKS_URL is left out', error);
+      return [];
     }
-    // A token need not name the only key.
-    const [only, second] = verifiers.values();
-    if (only && !second) verifiers.set(undefined, only);
-    this.#verifiers = verifiers;
   }
 }
