@@ -7,19 +7,29 @@ import * as replies from './replies.ts';
 
 const ROWS_A_PAGE = 2000;
 const COLUMNS = Object.keys(replies.order.shape);
+/**
+ * Where a formula could begin, other than at the first character: after spaces that an import trims, or after a
+ * semicolon. A spreadsheet that splits at semicolons takes our quotes, in the middle of its cell, for plain text.
+ */
+const BEFORE_HIDDEN_FORMULA = /(?:^(?=\s)|;)(?=[\s"]*[-=+@－＝＋＠])/g;
+
+/** JSON has an escape for the semicolon, so metadata reads back unchanged. */
+function metadataCell(metadata: unknown): string {
+  return JSON.stringify(metadata).replace(BEFORE_HIDDEN_FORMULA, '\\u003b');
+}
 
 function toCsv(orders: Order[], first: boolean): string {
   return stringify(
-    orders.map((order) => (order.metadata === null ? order : { ...order, metadata: JSON.stringify(order.metadata) })),
+    orders.map((order) => (order.metadata === null ? order : { ...order, metadata: metadataCell(order.metadata) })),
     {
       columns: COLUMNS,
       header: first,
       // Without the mark, Excel reads UTF-8 as the system's code page.
       bom: first,
       record_delimiter: 'windows',
-      // Quoted, text stays in one cell also where a spreadsheet splits at semicolons.
       quoted_string: true,
       escape_formulas: true,
+      cast: { string: (text) => text.replace(BEFORE_HIDDEN_FORMULA, (before) => `${before}'`) },
     },
   );
 }
