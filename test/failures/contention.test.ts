@@ -1,10 +1,42 @@
 import { expect } from 'chai';
 import { createConnection } from 'mysql2/promise';
 import { audit } from '../support/auditor.ts';
-import { withDeployment } from '../support/deployment.ts';
-import { bodyOf } from '../support/http.ts';
+import { type Deployment, withDeployment } from '../support/deployment.ts';
+import { bodyOf, tally } from '../support/http.ts';
 import { atOnce } from '../support/wait.ts';
-import { countOrders, NO_SWEEPER, SALE_LOCK, startBehindProxies, stockLogs } from './scene.ts';
+import {
+  countOrders,
+  eventTypes,
+  makeOverdue,
+  NO_SWEEPER,
+  SALE_LOCK,
+  startBehindProxies,
+  stockLogs,
+  untilExpired,
+} from './scene.ts';
+
+/** The server refuses a third connection, so the pool is known to have had no more. */
+async function poolOfTwo(shop: Deployment, through = shop.settings.DATABASE_URL!) {
+  const user = `${shop.settings.NAMESPACE}_of_two`;
+  await shop.sql("CREATE USER ?@'%' IDENTIFIED BY 'two' WITH MAX_USER_CONNECTIONS 2", user);
+  await shop.sql("GRANT ALL ON ??.* TO ?@'%'", shop.settings.NAMESPACE, user);
+  const url = Object.assign(new URL(through), { username: user, password: 'two' });
+  return { DATABASE_URL: url.href, DATABASE_POOL_SIZE: '2' };
+}
+
+/** An open transaction that wins any deadlock, as InnoDB undoes the one that has written less. */
+async function heavyRival(shop: Deployment) {
+  await shop.sql('CREATE TABLE ballast (id INT PRIMARY KEY)');
+  const rival = await createConnection(shop.settings.DATABASE_URL!);
+  await rival.query('BEGIN');
+  await rival.query('INSERT INTO ballast VALUES ?', [Array.from({ length: 2000 }, (_, id) => [id])]);
+  return rival;
+}
+
+async function latestDeadlock(shop: Deployment) {
+  const [{ Status }] = await shop.sql('SHOW ENGINE INNODB STATUS');
+  return /LATEST DETECTED DEADLOCK[^]*WE ROLL BACK/.exec(Status)?.[0];
+}
 
 describe('contention in MySQL', () => {
   it(
@@ -12,12 +44,8 @@ describe('contention in MySQL', () => {
     withDeployment(NO_SWEEPER, async (shop) => {
       const { mysql } = await startBehindProxies(shop);
       const sale = await shop.sale();
-      await shop.sql('CREATE TABLE ballast (id INT PRIMARY KEY)');
-      const rival = await createConnection(shop.settings.DATABASE_URL!);
+      const rival = await heavyRival(shop);
       try {
-        // InnoDB undoes the transaction that has written less.
-        await rival.query('BEGIN');
-        await rival.query('INSERT INTO ballast VALUES ?', [Array.from({ length: 200 }, (_, id) => [id])]);
         const locked = mysql.strike({ at: SALE_LOCK, on: 'reply', fault: 'stall' });
         const answer = shop.order(sale);
         await locked;
@@ -26,8 +54,7 @@ describe('contention in MySQL', () => {
         mysql.heal();
         await rival.query('SELECT id FROM sales WHERE id = ? FOR UPDATE', [sale.id]);
 
-        const [{ Status }] = await shop.sql('SHOW ENGINE INNODB STATUS');
-        expect(/LATEST DETECTED DEADLOCK[^]*WE ROLL BACK/.exec(Status)?.[0]).to.include(log.id);
+        expect(await latestDeadlock(shop)).to.include(log.id);
         expect(await countOrders(shop, sale)).to.equal(0);
         await rival.query('ROLLBACK');
         bodyOf(await answer, 201);
@@ -42,16 +69,50 @@ describe('contention in MySQL', () => {
     }),
   );
 
+  for (const victim of ['payment', 'expiry']) {
+    it(
+      `retries a deadlocked ${victim} whole, while others buy, pay and expire on a pool of two connections`,
+      withDeployment({ ...NO_SWEEPER, broker: 'embedded' }, async (shop) => {
+        const mysql = await shop.proxy('DATABASE_URL');
+        await shop.start(await poolOfTwo(shop, mysql.url));
+        const sale = await shop.sale({ quantity: 100 });
+        const [toPay, toExpire] = await atOnce(2, () => atOnce(20, () => shop.buy(sale)));
+        const pay = ({ id, total }) => shop.admin('POST', `/orders/${id}/pay`, { paymentId: id, amount: total });
+        const expire = ({ id }) => makeOverdue(shop, id).then(() => untilExpired(shop, id));
+        const [first, step] = victim === 'payment' ? [toPay[0], pay] : [toExpire[0], expire];
+
+        const rival = await heavyRival(shop);
+        try {
+          const locked = mysql.strike({ at: SALE_LOCK, on: 'reply', fault: 'stall' });
+          const answers = [step(first)];
+          await locked;
+          await rival.query('SELECT id FROM orders WHERE id = ? FOR UPDATE', [first.id]);
+          const rivalHasSale = rival.query('SELECT id FROM sales WHERE id = ? FOR UPDATE', [sale.id]);
+          const bought = atOnce(20, () => shop.order(sale));
+          answers.push(...toPay.slice(1).map(pay), ...toExpire.slice(1).map(expire));
+          mysql.heal();
+          await rivalHasSale;
+          expect(await latestDeadlock(shop)).to.include(first.id);
+          await rival.query('ROLLBACK');
+
+          answers.push(victim === 'payment' ? expire(toExpire[0]) : pay(toPay[0]));
+          expect(tally(await Promise.all(answers))).to.deep.equal({ 200: 40 });
+          expect(tally(await bought)).to.deep.equal({ 201: 20 });
+        } finally {
+          await rival.end();
+        }
+        expect(await eventTypes(shop, toPay[0].id)).to.deep.equal(['order.created', 'order.paid']);
+        expect(await eventTypes(shop, toExpire[0].id)).to.deep.equal(['order.created', 'order.expired']);
+        expect(await shop.sql('SELECT id FROM payments WHERE accepted')).to.have.length(20);
+        expect(await audit(shop, sale)).to.equal(40);
+      }),
+    );
+  }
+
   it(
     'serves orders, polls, restocks, edits and audits at once from a pool of two connections',
     withDeployment(NO_SWEEPER, async (shop) => {
-      const user = `${shop.settings.NAMESPACE}_of_two`;
-      const url = new URL(shop.settings.DATABASE_URL!);
-      // The server refuses a third connection, so the pool is known to have had no more.
-      await shop.sql("CREATE USER ?@'%' IDENTIFIED BY 'two' WITH MAX_USER_CONNECTIONS 2", user);
-      await shop.sql("GRANT ALL ON ??.* TO ?@'%'", shop.settings.NAMESPACE, user);
-      Object.assign(url, { username: user, password: 'two' });
-      const instance = await shop.start({ DATABASE_URL: url.href, DATABASE_POOL_SIZE: '2' });
+      const instance = await shop.start(await poolOfTwo(shop));
       const { sku } = await shop.item({ stock: 1000 });
       const sales = await atOnce(3, () => shop.sale({ sku, quantity: 50, limitPerBuyer: 10 }));
 

@@ -4,8 +4,23 @@ import type { Sale } from '../support/client.ts';
 import type { Deployment } from '../support/deployment.ts';
 import { type Aim, ORDER_COMMIT } from '../support/fault-proxy.ts';
 import { type Answer, bodyOf } from '../support/http.ts';
+import type { Role } from '../support/instance.ts';
+import { sharedRocketMq } from '../support/servers.ts';
 import { together } from '../support/together.ts';
-import { countOrders, killWhen, latestLog, NO_SWEEPER, PURCHASE, REDIS_SCRIPT, startBehindProxies } from './scene.ts';
+import { tokenFor } from '../support/tokens.ts';
+import {
+  countOrders,
+  eventTypes,
+  killWhen,
+  latestLog,
+  makeOverdue,
+  NO_SWEEPER,
+  PURCHASE,
+  REDIS_SCRIPT,
+  STEP_COMMIT,
+  startBehindProxies,
+  untilExpired,
+} from './scene.ts';
 
 /** Something that changes a sale, and is safe to repeat. */
 interface Change {
@@ -30,7 +45,10 @@ interface Step {
   /** Sends the change, kills a process, shows where it died, and starts what takes over. */
   crash: (scene: Scene) => Promise<void>;
   made: boolean;
+  /** Who rolls the stock log back. */
   repairedBy?: 'sweeper' | 'check_back';
+  /** The log is committed, but no message names it. */
+  swept?: boolean;
 }
 
 interface Remains {
@@ -68,6 +86,7 @@ const apiDiesAfterMessageCommit: Step = {
   made: true,
   async crash({ shop, sale, api, send }) {
     const { mysql } = await startBehindProxies(shop);
+    await settled(shop, sale);
     const delivered = mysql.strike({ at: STOCK_EFFECT, on: 'request', fault: 'stall' });
     await send();
     await delivered;
@@ -80,6 +99,7 @@ const apiDiesAfterMessageCommit: Step = {
 function workerDiesAtEffectCommit(on: Aim['on']): Step {
   async function crash({ shop, sale, send }: Scene) {
     const worker = await startBehindProxies(shop, 'worker');
+    await settled(shop, sale);
     const killed = killWhen(worker.mysql.strike({ at: STOCK_EFFECT, on, fault: 'stall' }), worker.instance);
     await send();
     await killed;
@@ -109,13 +129,13 @@ const workerDiesAfterAck: Step = {
   },
 };
 
-/** The steps of any change that sends a message. */
-const MESSAGE_STEPS = {
-  'after the message commit': apiDiesAfterMessageCommit,
+const CONSUMER_STEPS = {
   'in the middle of the effect': workerDiesAtEffectCommit('request'),
   'after the effect, before the ack': workerDiesAtEffectCommit('reply'),
   'after the ack': workerDiesAfterAck,
 };
+/** The steps of any change whose message an `api` sends. */
+const MESSAGE_STEPS = { 'after the message commit': apiDiesAfterMessageCommit, ...CONSUMER_STEPS };
 
 const RESTOCK_COMMIT = [/INSERT INTO restocks/, /\bCOMMIT\b/];
 /** A restock is one transaction, and sends no message. */
@@ -123,6 +143,81 @@ const RESTOCK_STEPS = {
   'before the MySQL commit': apiDies('mysql', RESTOCK_COMMIT, 'request', { made: false }),
   'after the MySQL commit': apiDies('mysql', RESTOCK_COMMIT, 'reply', { made: true }),
 };
+
+/** Starts a return, and holds the link of the process that makes it at its COMMIT. Only a worker expires orders. */
+async function holdReturn({ shop, sale, api, send }: Scene, role: Role, on: Aim['on']) {
+  const victim = role === 'api' ? api : await startBehindProxies(shop, role);
+  if (role === 'worker') await settled(shop, sale);
+  const held = victim.mysql.strike({ at: STEP_COMMIT, on, fault: 'stall' });
+  // Its caller hears nothing, or nothing new. The retry is what is judged.
+  send().catch(() => {});
+  await held;
+  return { ...victim, held };
+}
+
+/** A return commits its stock log first, and then sends its message. */
+function returnSteps(role: Role): Record<string, Step> {
+  return {
+    'before the MySQL commit': {
+      // The next worker finds the overdue order by itself.
+      made: role === 'worker',
+      async crash(scene) {
+        const { shop, sale } = scene;
+        const { held, instance } = await holdReturn(scene, role, 'request');
+        await killWhen(held, instance);
+        expect(await onlyOrder(shop, sale)).to.include({ status: 'unpaid' });
+        await shop.start();
+        if (role === 'worker') await untilExpired(shop, (await onlyOrder(shop, sale)).id);
+      },
+    },
+    'after the MySQL commit': {
+      made: true,
+      swept: true,
+      async crash(scene) {
+        const { held, instance } = await holdReturn(scene, role, 'reply');
+        await killWhen(held, instance);
+        expect(await latestLog(scene.shop, scene.sale)).to.include(UNAPPLIED);
+        await scene.shop.start({ SWEEP_AFTER_SECONDS: '3' });
+      },
+    },
+    // With no sweeper, only the check-back can deliver it.
+    'after the half message': {
+      made: true,
+      async crash(scene) {
+        const { shop, sale } = scene;
+        const { proxy } = await sharedRocketMq();
+        const { mysql, instance } = await holdReturn(scene, role, 'reply');
+        const { id } = await latestLog(shop, sale);
+        const sent = proxy.strike({ at: [new RegExp(id)], on: 'reply', fault: 'stall' });
+        mysql.heal();
+        const link = await sent;
+        await instance.kill();
+        expect(await latestLog(shop, sale)).to.include(UNAPPLIED);
+        await shop.start();
+        // Not sooner, or the broker may drop the call that it is still serving.
+        link.suffer('cut');
+      },
+    },
+  };
+}
+
+async function onlyOrder(shop: Deployment, sale: Sale) {
+  const [order] = await shop.sql('SELECT id, status FROM orders WHERE sale_id = ?', sale.id);
+  return order;
+}
+
+function returnOf(kind: string, event: string): Omit<Change, 'send' | 'steps'> {
+  return {
+    prepare: (shop, sale) => shop.buy(sale, { ...PURCHASE, quantity: 2 }),
+    async timesMade(shop, sale) {
+      const logs = await shop.sql('SELECT id FROM stock_logs WHERE sale_id = ? AND kind = ?', sale.id, kind);
+      const events = await eventTypes(shop, (await onlyOrder(shop, sale)).id);
+      expect(events).to.deep.equal(['order.created', ...logs.map(() => event)]);
+      return logs.length;
+    },
+    after: { status: 200, quantity: 3, liveUnits: 0 },
+  };
+}
 
 const CHANGES: Record<string, Change> = {
   'an order': {
@@ -170,9 +265,27 @@ const CHANGES: Record<string, Change> = {
     after: { status: 200, quantity: 5, liveUnits: 3 },
     steps: RESTOCK_STEPS,
   },
+  'a cancellation': {
+    ...returnOf('cancellation', 'order.cancelled'),
+    async send(shop, sale) {
+      const { id } = await onlyOrder(shop, sale);
+      return shop.call('POST', `/v1/orders/${id}/cancel`, { token: tokenFor(PURCHASE.buyer), via: shop.instances[0] });
+    },
+    steps: { ...returnSteps('api'), ...MESSAGE_STEPS },
+  },
+  'an expiry': {
+    ...returnOf('expiry', 'order.expired'),
+    async send(shop, sale) {
+      const { id } = await onlyOrder(shop, sale);
+      await makeOverdue(shop, id);
+      return untilExpired(shop, id);
+    },
+    // The worker that expires an order also consumes its message, so it dies after the message commit in all of these.
+    steps: { ...returnSteps('worker'), ...CONSUMER_STEPS },
+  },
 };
 
-async function crashAndRecover(shop: Deployment, change: Change, { crash, made, repairedBy }: Step) {
+async function crashAndRecover(shop: Deployment, change: Change, { crash, made, repairedBy, swept }: Step) {
   const api = await startBehindProxies(shop, 'api');
   const { sku } = await shop.item({ stock: 10 });
   const sale = await shop.sale({ sku, quantity: 3, limitPerBuyer: 3 });
@@ -182,11 +295,13 @@ async function crashAndRecover(shop: Deployment, change: Change, { crash, made, 
   await settled(shop, sale);
   expect(await change.timesMade(shop, sale), 'before the retry').to.equal(made ? 1 : 0);
   if (repairedBy) expect(await latestLog(shop, sale)).to.include({ status: 'rolled_back', decidedBy: repairedBy });
+  if (swept) expect(await latestLog(shop, sale)).to.include({ stock: 'sweeper', sales: 'sweeper' });
 
   const { status, quantity, liveUnits } = change.after;
   bodyOf(await change.send(shop, sale), status);
   expect(await change.timesMade(shop, sale), 'after the retry').to.equal(1);
-  expect(await audit(shop, { ...sale, quantity }, { repairs: repairedBy ? [repairedBy] : [] })).to.equal(liveUnits);
+  const repairer = swept ? 'sweeper' : repairedBy;
+  expect(await audit(shop, { ...sale, quantity }, { repairs: repairer ? [repairer] : [] })).to.equal(liveUnits);
 }
 
 describe('kill -9', () => {

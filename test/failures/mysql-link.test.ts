@@ -8,9 +8,11 @@ import { atOnce } from '../support/wait.ts';
 import {
   ANSWER_MS,
   countOrders,
+  eventTypes,
   latestLog,
   NO_SWEEPER,
   PURCHASE,
+  STEP_COMMIT,
   startBehindProxies,
   timeToSell,
   within,
@@ -100,6 +102,22 @@ describe('a broken link to MySQL, with the sweeper out of the way', () => {
       expect((await shop.buy(sale, PURCHASE)).id).to.equal(bodyOf(answer, 201).id);
       expect(await audit(shop, sale)).to.equal(1);
       return note;
+    },
+
+    async "cut after a payment's COMMIT ran, before its reply: repeating it pays once"(shop) {
+      const { mysql } = await startBehindProxies(shop);
+      const sale = await shop.sale();
+      const { id, total } = await shop.buy(sale);
+      const pay = () => shop.admin('POST', `/orders/${id}/pay`, { paymentId: 'only', amount: total });
+      const [first] = await Promise.all([pay(), mysql.strike({ at: STEP_COMMIT, on: 'reply', fault: 'cut' })]);
+      expectProblem(first, 503, 'unavailable');
+      const paid = await shop.read(`/orders/${id}`);
+      expect(paid).to.include({ status: 'paid', paymentId: 'only' });
+
+      expect(bodyOf(await pay())).to.deep.equal(paid);
+      expect(await shop.sql('SELECT accepted, refund FROM payments')).to.deep.equal([{ accepted: 1, refund: null }]);
+      expect(await eventTypes(shop, id)).to.deep.equal(['order.created', 'order.paid']);
+      expect(await audit(shop, sale)).to.equal(1);
     },
 
     'cut before COMMIT arrives, and MySQL stays away: 202, then refused': staysAwayAfterCommit('request', 'cut'),

@@ -118,6 +118,20 @@ describe('When Redis loses its data', () => {
     expect(await audit(shop, sale)).to.equal(5);
   });
 
+  it('sells cancelled units again when it goes back to a snapshot from before the cancellations', async () => {
+    const { sale, winner } = await saleWithWinner(5);
+    const orders = await atOnce(4, () => shop.buy(sale));
+    await published(sale, 0);
+    const snapshot = await redis.snapshot();
+    for (const { id } of orders) bodyOf(await shop.admin('POST', `/orders/${id}/cancel`));
+    await shop.buy(sale);
+    await published(sale, 3);
+
+    await redis.goBackTo(snapshot);
+    expect(await redis.remaining(sale)).to.equal(0);
+    await expectNothingForgotten(sale, winner, 3);
+  });
+
   it('sells a restock when it goes back to a snapshot from before it', async () => {
     const { sale, winner } = await saleWithWinner(1);
     const snapshot = await redis.snapshot();

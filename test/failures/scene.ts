@@ -12,6 +12,8 @@ export const RECOVERY_MS = 10_000;
 
 /** The first packet of step 3b. */
 export const SALE_LOCK = [/FROM sales [^;]*FOR UPDATE[^]*FROM orders/];
+/** The COMMIT of a payment, a cancellation or an expiry. */
+export const STEP_COMMIT = [/UPDATE orders SET/, /\bCOMMIT\b/];
 export const REDIS_SCRIPT = [/\beval/i];
 
 /**
@@ -44,6 +46,24 @@ export async function latestLog(shop: Deployment, sale: Sale) {
 
 export async function countOrders(shop: Deployment, sale: Sale) {
   return (await shop.sql('SELECT id FROM orders WHERE sale_id = ?', sale.id)).length;
+}
+
+export async function eventTypes(shop: Deployment, orderId: string) {
+  const { data } = await shop.read('/events?limit=1000');
+  return data.filter((event) => event.data.id === orderId).map((event) => event.type);
+}
+
+/** Brings the deadline forward, so that a test chooses the moment of the expiry. */
+export function makeOverdue(shop: Deployment, orderId: string) {
+  return shop.sql('UPDATE orders SET pay_by = created_at WHERE id = ?', orderId);
+}
+
+export function untilExpired(shop: Deployment, orderId: string) {
+  return eventually(async () => {
+    const answer = await shop.admin('GET', `/orders/${orderId}`);
+    expect(answer.body.status).to.equal('expired');
+    return answer;
+  });
 }
 
 /** Checks that `work` ends within a promised time. */
