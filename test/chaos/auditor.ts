@@ -7,11 +7,16 @@ import { LIVE, liveUnits, violationsInAnswers, violationsInBooks } from '../supp
 import { eventually } from '../support/wait.ts';
 import type { Buyers } from './buyers.ts';
 import type { Cluster } from './cluster.ts';
+import { buyersOverLimit, groupBy, recordedMoves, Timeline } from './holdings.ts';
 import type { Ledger, Offer } from './ledger.ts';
+import { violationsInLife } from './lives.ts';
 import { untrueRefusals } from './refusals.ts';
+import type { Tale } from './story.ts';
 
 const SAMPLE_MS = 500;
 const SETTLE_MS = 45_000;
+/** The longest time to pay, and then the time in which the service must have recovered. */
+const EXPIRY_MS = 3000 + 10_000;
 const BUYERS_AT_ONCE = 500;
 
 async function liveUnitsBySale(cluster: Cluster, offers: Offer[]) {
@@ -38,6 +43,13 @@ export async function sample(cluster: Cluster, ledger: Ledger, shelves: Offer[],
       if (units.get(id)! > ceiling) ledger.violations.push(`sale ${id}: ${units.get(id)} live units of ${ceiling}`);
     }
   }
+}
+
+export function awaitExpiries(cluster: Cluster) {
+  return eventually(async () => {
+    const [{ unpaid }] = await cluster.sql("SELECT COUNT(*) AS unpaid FROM orders WHERE status = 'unpaid'");
+    expect(unpaid, 'orders that have not expired').to.equal(0);
+  }, EXPIRY_MS);
 }
 
 /** Buys every unit that is in no live order, and then asks each sale for one too many. Gives the units bought. */
@@ -74,29 +86,47 @@ export function settle(cluster: Cluster) {
   }, SETTLE_MS);
 }
 
-/** One sale at a time, which keeps memory small. Each sale has an item of its own. */
-export async function judge(cluster: Cluster, { offers, violations }: Ledger) {
-  for (const offer of offers) {
-    const [[sale], [item], orders, logs] = await Promise.all([
-      cluster.sql('SELECT * FROM sales WHERE id = ?', offer.id),
-      cluster.sql('SELECT * FROM items WHERE sku = ?', offer.sku),
-      cluster.sql(
-        `SELECT id, stock_log_id, buyer_id, idempotency_key, quantity, unit_price, status
-           FROM orders WHERE sale_id = ?`,
-        offer.id,
-      ),
-      cluster.sql('SELECT id, status, quantity FROM stock_logs WHERE sale_id = ?', offer.id),
+/** One campaign at a time, which keeps memory small. */
+export async function judge(cluster: Cluster, ledger: Ledger) {
+  const { offers, stories, violations } = ledger;
+  for (const family of new Set(offers.map((offer) => offer.family))) {
+    const ids = family.map(({ id }) => id);
+    const [rows, payments] = await Promise.all([
+      cluster.sql('SELECT * FROM orders WHERE sale_id IN (?)', ids),
+      cluster.sql('SELECT payments.* FROM orders JOIN payments ON order_id = orders.id WHERE sale_id IN (?)', ids),
     ]);
-    const units = liveUnits(orders);
-    const found = [
-      ...violationsInBooks({ sale, item, orders, logs, itemUnits: units }, offer.ceiling),
-      ...violationsInAnswers(orders, offer.history),
-      ...untrueRefusals(offer, orders),
-    ];
-    if (units < offer.ceiling) found.push(`${offer.ceiling - units} units are stranded`);
-    if (item.supplied !== offer.ceiling) found.push(`${item.supplied} units were supplied, not ${offer.ceiling}`);
-    for (const violation of found) violations.push(`sale ${offer.id}: ${violation}`);
+    const orders: Tale[] = rows.map((row) => Object.assign(row, { story: ledger.storyOf(row.id) }));
+    const paymentsOf = groupBy(payments, (payment) => payment.order_id);
+    for (const violation of buyersOverLimit(orders, family[0]!.limit)) violations.push(violation);
+    for (const violation of untrueRefusals(family, orders, payments)) violations.push(violation);
+    for (const order of orders) {
+      violations.push(...violationsInLife(order, paymentsOf.get(order.id) ?? []));
+      stories.delete(order.id);
+    }
+    for (const offer of family) {
+      const own = orders.filter((order) => order.sale_id === offer.id);
+      for (const found of await judgeSale(cluster, offer, own)) violations.push(`sale ${offer.id}: ${found}`);
+    }
   }
+  for (const id of stories.keys()) violations.push(`order ${id} was heard of, but is not stored`);
+}
+
+/** Each sale has an item of its own. */
+async function judgeSale(cluster: Cluster, offer: Offer, orders: Tale[]) {
+  const [[sale], [item], logs] = await Promise.all([
+    cluster.sql('SELECT * FROM sales WHERE id = ?', offer.id),
+    cluster.sql('SELECT * FROM items WHERE sku = ?', offer.sku),
+    cluster.sql('SELECT id, status, quantity FROM stock_logs WHERE sale_id = ?', offer.id),
+  ]);
+  const units = liveUnits(orders);
+  const found = [
+    ...violationsInBooks({ sale, item, orders, logs, itemUnits: units }, offer.ceiling),
+    ...violationsInAnswers(orders, offer.history),
+  ];
+  if (new Timeline(orders.flatMap(recordedMoves)).exceeds(offer.ceiling)) found.push('it was oversold for a time');
+  if (units < offer.ceiling) found.push(`${offer.ceiling - units} units are stranded`);
+  if (item.supplied !== offer.ceiling) found.push(`${item.supplied} units were supplied, not ${offer.ceiling}`);
+  return found;
 }
 
 export async function askOwnAudit(cluster: Cluster) {

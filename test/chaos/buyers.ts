@@ -1,10 +1,11 @@
 import { tokenFor } from '../support/tokens.ts';
+import type { Aftermath } from './aftermath.ts';
 import type { Caller, Wish } from './caller.ts';
 import type { Ledger, Offer } from './ledger.ts';
 import type { Random } from './random.ts';
 import type { Seat } from './seat.ts';
 
-/** What buyers do. Whatever follows a purchase, such as paying, cancelling or letting it expire, goes in `visit`. */
+/** What buyers do. */
 export class Buyers {
   #count = 0;
 
@@ -12,6 +13,7 @@ export class Buyers {
     readonly caller: Caller,
     readonly ledger: Ledger,
     readonly random: Random,
+    readonly aftermath: Aftermath,
   ) {}
 
   newcomer(offer: Offer, quantity: number): Wish {
@@ -32,10 +34,15 @@ export class Buyers {
     const { random } = this;
     const wish = this.newcomer(offer, random.chance(0.25) ? random.between(1, offer.limit) : 1);
     wish.respondAsync = random.chance(0.04);
-    const secondKey = { ...wish, key: 'second', quantity: random.between(1, offer.limit) };
+    const secondKey = {
+      ...wish,
+      offer: random.pick(offer.family),
+      key: 'second',
+      quantity: random.between(1, offer.limit),
+    };
 
-    // Two tabs race for the buyer's limit.
-    if (random.chance(0.02)) await Promise.all([this.#buy(wish, home), this.#buy(secondKey)]);
+    // Two tabs race for the buyer's limit, perhaps in two sales of a campaign.
+    if (random.chance(0.06)) await Promise.all([this.#buy(wish, home), this.#buy(secondKey)]);
     else await this.#buy(wish, home);
 
     if (random.chance(0.02)) await this.caller.order(wish);
@@ -46,6 +53,10 @@ export class Buyers {
     const clicks = [this.caller.order(wish, first)];
     if (this.random.chance(0.03)) clicks.push(this.caller.order(wish));
     const outcomes = await Promise.all(clicks);
-    if (outcomes.some(({ status }) => status === 'ordered')) this.ledger.orders++;
+    const order = outcomes.find((outcome) => outcome.status === 'ordered')?.order;
+    if (!order) return;
+    this.ledger.orders++;
+    const { id, quantity, unitPrice, payBy } = order;
+    await this.aftermath.follow({ id, total: quantity * unitPrice, payBy, token: wish.token });
   }
 }

@@ -28,7 +28,7 @@ export class Caller {
 
   /** One try, which resolves with nothing if its answer is lost. */
   async send(request: Request, preferred?: Seat) {
-    const line = await this.#repeat('finding an instance', async () => {
+    const line = await this.repeat('finding an instance', async () => {
       const lines = this.seats.flatMap((seat) => seat.line ?? []);
       return preferred?.line ?? this.random.pick(lines);
     });
@@ -37,7 +37,7 @@ export class Caller {
 
   /** For a request that is safe to repeat. */
   insist(request: Request, isFinal: (reply: Reply) => boolean = () => true) {
-    return this.#repeat(`${request.method} ${request.path}`, async () => {
+    return this.repeat(`${request.method} ${request.path}`, async () => {
       const reply = await this.send(request);
       if (!reply || reply.status === 503) return undefined;
       if (reply.status >= 300) throw new Error(`${request.path} was answered ${JSON.stringify(reply.body)}`);
@@ -47,7 +47,7 @@ export class Caller {
 
   /** Retries one key until it is ordered or refused for good. */
   order(wish: Wish, first?: Seat): Promise<Outcome> {
-    return this.#repeat(`the order of ${wish.buyer}`, async (tries) => {
+    return this.repeat(`the order of ${wish.buyer}`, async (tries) => {
       const outcome = await this.#attempt(wish, tries === 0 ? first : undefined);
       const isOpen = outcome.status === 'lost' || (outcome.status === 'refused' && TRY_AGAIN.includes(outcome.code));
       return isOpen ? undefined : outcome;
@@ -86,7 +86,8 @@ export class Caller {
     return { status: 'refused', code };
   }
 
-  async #repeat<T>(what: string, step: (tries: number) => Promise<T | undefined>): Promise<T> {
+  /** Tries `step` until it gives something. */
+  async repeat<T>(what: string, step: (tries: number) => Promise<T | undefined>): Promise<T> {
     const deadline = performance.now() + GIVE_UP_MS;
     for (let tries = 0; performance.now() < deadline; tries++) {
       const result = await step(tries);
@@ -97,7 +98,7 @@ export class Caller {
   }
 }
 
-/** Keeps only what the auditor compares, as a long run holds half a million of these. */
-function ordered({ id, quantity, unitPrice }: any): Outcome {
-  return { status: 'ordered', order: { id, quantity, unitPrice } };
+/** Keeps only what the auditor and the payer need, as a long run holds half a million of these. */
+function ordered({ id, quantity, unitPrice, payBy }: any): Outcome {
+  return { status: 'ordered', order: { id, quantity, unitPrice, payBy: Date.parse(payBy) } };
 }

@@ -1,4 +1,5 @@
 import type { Attempt } from '../support/client.ts';
+import { Story } from './story.ts';
 
 export interface Try extends Attempt {
   quantity: number;
@@ -9,6 +10,8 @@ export interface Offer {
   id: string;
   sku: string;
   limit: number;
+  /** The sales that share its limit, itself included: those of its campaign, if it has one. */
+  family: Offer[];
   /** The quantity, and each later one, with the time that the operator was told of it. */
   quantities: { quantity: number; since: number }[];
   /** The last quantity asked for, whose restock may be in flight. */
@@ -33,6 +36,11 @@ export class Ledger {
   readonly violations: string[] = [];
   readonly faults = new Tally();
   readonly refusals = new Tally();
+  /** By step and answer. */
+  readonly steps = new Tally();
+  readonly events = new Tally();
+  /** By order. The auditor takes each out as it judges it. */
+  readonly stories = new Map<string, Story>();
   /** Faults that found nothing to strike. */
   missedFaults = 0;
   attempts = 0;
@@ -44,6 +52,11 @@ export class Ledger {
   samples = 0;
   /** Over the instances that were neither frozen nor killed during the wait. */
   longestWait = { ms: 0, request: '' };
+
+  storyOf(orderId: string) {
+    if (!this.stories.has(orderId)) this.stories.set(orderId, new Story());
+    return this.stories.get(orderId)!;
+  }
 
   /** Runs a task beside the others. Its failure is a violation, and does not keep the rest from being judged. */
   async watch(name: string, task: () => Promise<unknown>) {

@@ -5,7 +5,7 @@ import type { Ledger } from './ledger.ts';
 const PATIENCE_MS = 15_000;
 
 export interface Request {
-  method: 'GET' | 'POST';
+  method: 'GET' | 'POST' | 'PATCH';
   path: string;
   token: string;
   key?: string;

@@ -16,11 +16,14 @@ const SHELVES = [
 /** A sale stays on its shelf for this many late buyers. */
 const LATE_BUYERS = 20;
 const GLANCE_MS = 50;
+/** Of every so many sales, the first stands alone and the rest form a campaign. */
+const SALES_A_ROUND = 4;
 
 /** Keeps a rolling set of sales open, and restocks some of them. */
 export class Operator {
   readonly shelves: Offer[] = [];
   #items = 0;
+  readonly #campaigns = new Map<string, Pick<Offer, 'limit' | 'family'>>();
 
   constructor(
     readonly caller: Caller,
@@ -46,18 +49,30 @@ export class Operator {
     await Promise.all([...SHELVES.keys()].map(tend));
   }
 
+  /** Lets the closing buyers keep their units. Orders that exist keep their deadlines. */
+  async stopExpiries() {
+    for (const { id } of this.ledger.offers) {
+      await this.caller.insist({ ...post(`/sales/${id}`, { payWithinSeconds: 86_400 }), method: 'PATCH' });
+    }
+  }
+
   /** Making a sale is not safe to repeat, so after a failure it begins again with another item. */
   async #fill(shelf: number) {
     const [least, most] = SHELVES[shelf]!;
     const quantity = this.random.between(least, most);
-    const limit = this.random.between(1, 3);
-    const sku = `item-${++this.#items}`;
-    const terms = { sku, quantity, limitPerBuyer: limit, price: this.random.between(1, 99_999), currency: 'USD' };
+    const number = this.#items++;
+    const sku = `item-${number}`;
+    const campaign = number % SALES_A_ROUND ? `campaign-${Math.floor(number / SALES_A_ROUND)}` : undefined;
+    const { limit, family } = this.#campaigns.get(campaign ?? sku) ?? { limit: this.random.between(1, 3), family: [] };
+    if (campaign) this.#campaigns.set(campaign, { limit, family });
+    const [price, payWithinSeconds] = [this.random.between(1, 99_999), this.random.between(1, 3)];
+    const terms = { sku, quantity, limitPerBuyer: limit, price, currency: 'USD', campaign, payWithinSeconds };
     const item = await this.#create('/items', { sku, name: 'Kettle', stock: quantity });
     const sale = item && (await this.#create('/sales', terms));
     if (!sale) return;
     const quantities = [{ quantity, since: 0 }];
-    const offer = { id: sale.id, sku, limit, quantities, ceiling: quantity, soldOutAnswers: 0, history: [] };
+    const offer = { id: sale.id, sku, limit, family, quantities, ceiling: quantity, soldOutAnswers: 0, history: [] };
+    family.push(offer);
     this.ledger.offers.push(offer);
     this.shelves[shelf] = offer;
   }

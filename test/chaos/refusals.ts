@@ -1,33 +1,68 @@
-import type { Offer, Try } from './ledger.ts';
+import { groupBy, Timeline, widestMoves } from './holdings.ts';
+import type { Offer } from './ledger.ts';
+import type { Tale } from './story.ts';
 
-/** Refusals whose reason cannot have been true at any moment between the request and its answer. */
-export function* untrueRefusals({ history, quantities, limit }: Offer, orders: any[]) {
+interface Ask {
+  buyer: string;
+  quantity: number;
+  sentAt: number;
+  answeredAt?: number;
+}
+
+/**
+ * Refusals whose reason cannot have been true at any moment between the request and its answer.
+ * `offers` are the sales that share a limit, and `orders` and `payments` are theirs.
+ */
+export function* untrueRefusals(offers: Offer[], orders: Tale[], payments: any[]) {
   const firstAsked = new Map<string, number>();
-  for (const { buyer, key, sentAt } of history.toReversed()) firstAsked.set(`${buyer} ${key}`, sentAt);
-  // No unit was taken before its order was first asked for.
-  const unitTimes = orders
-    .flatMap((order) => Array(order.quantity).fill(firstAsked.get(`${order.buyer_id} ${order.idempotency_key}`)))
-    .sort((a, b) => a - b);
-  const unitsOfBuyer = new Map<string, number>();
-  for (const order of orders)
-    unitsOfBuyer.set(order.buyer_id, (unitsOfBuyer.get(order.buyer_id) ?? 0) + order.quantity);
-
-  function mayHaveLacked(units: number, { sentAt, answeredAt }: Try) {
-    const { quantity } = quantities.findLast(({ since }) => since <= sentAt)!;
-    return units > quantity || unitTimes[quantity - units] <= answeredAt!;
+  for (const { id, history } of offers) {
+    for (const { buyer, key, sentAt } of history.toReversed()) firstAsked.set(`${id} ${buyer} ${key}`, sentAt);
   }
-  const reasons: Record<string, (attempt: Try) => boolean> = {
-    sold_out: (attempt) => mayHaveLacked(1, attempt),
-    not_enough_stock: (attempt) => mayHaveLacked(attempt.quantity, attempt),
-    limit_reached: ({ buyer, quantity }) => (unitsOfBuyer.get(buyer) ?? 0) + quantity > limit,
-    unavailable: () => true,
-    overloaded: () => true,
-  };
+  const movesOf = (order: Tale) =>
+    widestMoves(order, firstAsked.get(`${order.sale_id} ${order.buyer_id} ${order.idempotency_key}`)!);
+  const ordersOfBuyer = groupBy(orders, (order) => order.buyer_id);
+  const turnedAway = groupBy(
+    payments.filter((payment) => payment.refund_reason === 'expired'),
+    (payment) => payment.order_id,
+  );
 
-  for (const attempt of history) {
-    const { outcome, buyer, key } = attempt;
-    if (outcome?.status === 'refused' && !reasons[outcome.code]?.(attempt)) {
-      yield `${buyer} was told ${outcome.code} for the key ${key}, which was not so`;
+  for (const { id, history, quantities, limit } of offers) {
+    const own = orders.filter((order) => order.sale_id === id);
+    const held = new Timeline(own.flatMap(movesOf));
+
+    const mayHaveLacked = (units: number, { sentAt, answeredAt }: Ask) =>
+      held.exceeds(quantities.findLast(({ since }) => since <= sentAt)!.quantity - units, sentAt, answeredAt);
+    const mayHavePassedLimit = ({ buyer, quantity, sentAt, answeredAt }: Ask, except?: Tale) => {
+      const others = (ordersOfBuyer.get(buyer) ?? []).filter((order) => order !== except);
+      return new Timeline(others.flatMap(movesOf)).exceeds(limit - quantity, sentAt, answeredAt);
+    };
+    const reasons: Record<string, (ask: Ask) => boolean> = {
+      sold_out: (ask) => mayHaveLacked(1, ask),
+      not_enough_stock: (ask) => mayHaveLacked(ask.quantity, ask),
+      limit_reached: mayHavePassedLimit,
+      unavailable: () => true,
+      overloaded: () => true,
+    };
+
+    for (const attempt of history) {
+      const { outcome, buyer, key } = attempt;
+      if (outcome?.status === 'refused' && !reasons[outcome.code]?.(attempt)) {
+        yield `${buyer} was told ${outcome.code} for the key ${key}, which was not so`;
+      }
+    }
+    for (const order of own) {
+      for (const { payment_id: paymentId } of turnedAway.get(order.id) ?? []) {
+        const notices = order.story.steps.filter((step) => step.paymentId === paymentId);
+        const ask = {
+          buyer: order.buyer_id,
+          quantity: order.quantity,
+          sentAt: Math.min(...notices.map(({ sentAt }) => sentAt)),
+          answeredAt: notices.find(({ answer }) => answer === 'refund_due')?.answeredAt,
+        };
+        if (!mayHaveLacked(order.quantity, ask) && !mayHavePassedLimit(ask, order)) {
+          yield `the late payment ${paymentId} is owed back, though its units were free`;
+        }
+      }
     }
   }
 }

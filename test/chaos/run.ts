@@ -1,13 +1,15 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
 import { atOnce } from '../support/wait.ts';
-import { askOwnAudit, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
+import { Aftermath } from './aftermath.ts';
+import { askOwnAudit, awaitExpiries, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
 import { Buyers } from './buyers.ts';
 import { Caller } from './caller.ts';
 import { type Broker, Cluster, INSTANCES } from './cluster.ts';
 import { Ledger } from './ledger.ts';
 import { Operator } from './operator.ts';
 import { Random } from './random.ts';
+import { followFeed, readRefunds } from './readers.ts';
 import { dealFaults } from './schedule.ts';
 
 const BUYERS_PER_INSTANCE = 200;
@@ -32,7 +34,8 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
   try {
     await cluster.open(plan.broker, ledger);
     const caller = new Caller(cluster.seats, ledger, stream('retries'));
-    const buyers = new Buyers(caller, ledger, stream('buyers'));
+    const aftermath = new Aftermath(caller, ledger, stream('aftermath'));
+    const buyers = new Buyers(caller, ledger, stream('buyers'), aftermath);
     const operator = new Operator(caller, ledger, stream('operator'));
     await operator.open();
 
@@ -40,6 +43,8 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     ownDelay.enable();
     const end = new AbortController();
     const over = end.signal;
+    const lastOrder = new AbortController();
+    const reading = ledger.watch('the feed', () => followFeed(caller, ledger, lastOrder.signal));
     const working = Promise.all([
       dealFaults(cluster, ledger, stream('faults'), over),
       ledger.watch('the operator', () => operator.work(over)),
@@ -51,11 +56,15 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     const seconds = await untilDone(plan, ledger, eachSecond);
     end.abort();
     await working;
+    await Promise.all([aftermath.finish(), ledger.watch('the operator', () => operator.stopExpiries())]);
+    await ledger.watch('expiry', () => awaitExpiries(cluster));
 
     let unitsBoughtAfter = 0;
     await ledger.watch('buying the rest', async () => {
       unitsBoughtAfter = await buyTheRest(cluster, ledger, buyers);
     });
+    lastOrder.abort();
+    await Promise.all([reading, ledger.watch('the refunds', () => readRefunds(caller, ledger))]);
     ownDelay.disable();
     const ownDelayMs = ownDelay.max / 1e6;
     const { ms, request } = ledger.longestWait;

@@ -1,0 +1,43 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { ADMIN_TOKEN } from '../support/tokens.ts';
+import type { Caller } from './caller.ts';
+import type { Ledger } from './ledger.ts';
+
+const PAGE = 1000;
+const PAUSE_MS = 50;
+
+async function readPage(caller: Caller, list: string, after?: string) {
+  const path = `/v1/admin/${list}?limit=${PAGE}${after ? `&after=${after}` : ''}`;
+  return (await caller.insist({ method: 'GET', path, token: ADMIN_TOKEN })).body;
+}
+
+/** Follows `next` on any instance, as a shop would, until it finds the end of the feed after `over`. */
+export async function followFeed(caller: Caller, ledger: Ledger, over: AbortSignal) {
+  let after: string | undefined;
+  let lastId = 0;
+  for (;;) {
+    const wasOver = over.aborted;
+    const { data: events, next } = await readPage(caller, 'events', after);
+    const seenAt = performance.now();
+    for (const { id, type, data } of events) {
+      if (Number(id) <= lastId) ledger.violations.push(`event ${id} came after event ${lastId}`);
+      lastId = Number(id);
+      const status = type === 'order.created' ? 'unpaid' : type.replace('order.', '');
+      if (!data.refund && data.status !== status) ledger.violations.push(`event ${id}, ${type}, says ${data.status}`);
+      ledger.storyOf(data.id).events.push({ name: data.refund?.paymentId ?? status, seenAt });
+      ledger.events.add(type);
+    }
+    if (wasOver && events.length === 0) return;
+    after = next;
+    if (events.length < PAGE) await delay(PAUSE_MS);
+  }
+}
+
+export async function readRefunds(caller: Caller, ledger: Ledger) {
+  let after: string | undefined;
+  do {
+    const { data, next } = await readPage(caller, 'refunds', after);
+    for (const { orderId, paymentId } of data) ledger.storyOf(orderId).refunds.push(paymentId);
+    after = next;
+  } while (after);
+}

@@ -1,0 +1,52 @@
+export type StepName = 'pay' | 'ship' | 'receive' | 'cancelAsBuyer' | 'cancelAsOperator';
+
+/** One request for a step, as its caller saw it. */
+export interface StepTry {
+  step: StepName;
+  paymentId?: string;
+  amount?: number;
+  sentAt: number;
+  answeredAt: number;
+  /** By the wall clock, which MySQL shares. */
+  answeredOn: number;
+  /** `done` or a problem's code. After a lost answer or a 503 it is `unknown`: the step may have been taken. */
+  answer: string;
+  /** The order's status in an answer of `done`. */
+  status?: string;
+}
+
+/** All that was heard of one order after it was placed. */
+export class Story {
+  readonly steps: StepTry[] = [];
+  /** In the feed's order. The name is the status that the order took, or the id of a payment that is owed back. */
+  readonly events: { name: string; seenAt: number }[] = [];
+  /** The payments that the operator's list of refunds has. */
+  readonly refunds: string[] = [];
+
+  /** When somebody first heard that the order had reached `status`, which had been committed by then. */
+  knownAt(status: string) {
+    return Math.min(
+      ...this.events.filter(({ name }) => name === status).map(({ seenAt }) => seenAt),
+      ...this.steps.filter((step) => step.status === status).map(({ answeredAt }) => answeredAt),
+    );
+  }
+}
+
+/** An order's row, with what was heard of it. */
+export type Tale = Record<string, any> & { story: Story };
+
+const TIMES = {
+  unpaid: 'created_at',
+  expired: 'expired_at',
+  paid: 'paid_at',
+  shipped: 'shipped_at',
+  received: 'received_at',
+  cancelled: 'cancelled_at',
+};
+
+/** The statuses that an order has had, by its row. No life has them in another order than this. */
+export function pathOf(order: Tale) {
+  return Object.entries(TIMES)
+    .filter(([, column]) => order[column])
+    .map(([status, column]) => ({ status, on: Number(order[column]) }));
+}
