@@ -30,6 +30,13 @@ const AS_OF: Partial<Record<EventType, Partial<Order>>> = {
   'order.shipped': { status: 'shipped', receivedAt: null },
 };
 
+/** The last step that an order had taken when one of its payments became owed back. */
+function stepBefore({ reason, dueAt }: Refund, { shippedAt, receivedAt }: Order): EventType {
+  if (reason === 'expired' || reason === 'cancelled') return `order.${reason}`;
+  if (receivedAt && new Date(receivedAt) <= dueAt) return 'order.received';
+  return shippedAt && new Date(shippedAt) <= dueAt ? 'order.shipped' : 'order.paid';
+}
+
 /** Brings events that have committed into the feed. Whoever reads it does this, so no order pays for it. */
 export async function advanceFeed(database: Database): Promise<void> {
   if (await database.use(hasUnnumberedEvents)) await database.transaction(numberEvents);
@@ -58,7 +65,8 @@ export async function withData(session: Session, entries: EventEntry[]): Promise
   return entries.flatMap((entry) => {
     const order = orders.get(orderIdOf(entry));
     if (!order) return [];
-    const data = { ...order, ...AS_OF[entry.type], refund: refunds.get(entry.subject) };
+    const refund = refunds.get(entry.subject);
+    const data = { ...order, ...AS_OF[refund ? stepBefore(refund, order) : entry.type], refund };
     return { id: String(entry.position), type: entry.type, timestamp: entry.happenedAt, data };
   });
 }
