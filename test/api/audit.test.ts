@@ -36,6 +36,13 @@ describe("the product's audit", () => {
     ['wrong_stock', 'an effect applied twice', 'UPDATE items SET stock = stock - 2 WHERE sku = ?'],
     ['wrong_sold', 'an effect that was lost', 'UPDATE items SET sold = sold - 2 WHERE sku = ?'],
     ['over_promised', 'more on sale than was supplied', 'UPDATE sales SET quantity = 6 WHERE sku = ?'],
+    ['money_untracked', 'a paid order with no payment', "UPDATE orders SET status = 'paid' WHERE sku = ?"],
+    [
+      'money_untracked',
+      'money that is kept for an unpaid order',
+      `INSERT INTO payments (id, order_id, payment_id, amount, currency, accepted)
+       SELECT id, id, 'lost', 3998, 'USD', TRUE FROM orders WHERE sku = ?`,
+    ],
   ];
   for (const [kind, fault, statement] of planted) {
     it(`finds ${fault}`, async () => {
@@ -55,7 +62,17 @@ describe("the product's audit", () => {
     expect(await shop.read(`/sales/${sale.id}/audit`)).to.include({ ok: true });
   });
 
-  it('names the same kinds on the command line, and a log that no worker settles', async () => {
+  it("finds a buyer over a campaign's limit, but not one who bought before the sales were joined", async () => {
+    const [small, large] = [await soldToTwo({ campaign: 'shoe' }), await soldToTwo()];
+    await shop.change(large, { campaign: 'shoe' });
+    expect(await shop.read(`/sales/${small.id}/audit`)).to.include({ ok: true });
+
+    await shop.sql('UPDATE sales SET campaign_since = NOW() - INTERVAL 1 DAY WHERE id = ?', large.id);
+    const { problems } = await shop.read(`/sales/${small.id}/audit`);
+    expect(problems.map(({ kind }) => kind)).to.deep.equal(['over_campaign_limit', 'over_campaign_limit']);
+  });
+
+  it('names the same kinds on the command line, and what no worker settles or expires', async () => {
     const sale = await soldToTwo();
     await shop.instances[0].kill();
     await shop.sql('UPDATE items SET sold = 0 WHERE sku = ?', sale.sku);
@@ -64,9 +81,10 @@ describe("the product's audit", () => {
     expect(JSON.parse(inFlight.stdout)).to.deep.equal({ ok: true, settled: false, problems: [] });
 
     await shop.sql(`UPDATE stock_logs SET ${aDayAgo} WHERE sku = ?`, sale.sku);
+    await shop.sql('UPDATE orders SET pay_by = NOW() - INTERVAL 1 DAY WHERE sku = ?', sale.sku);
     const { code, stdout } = await shop.run(['audit']);
     expect(code).to.equal(1);
-    for (const kind of ['stuck', ...planted.map(([name]) => name)])
+    for (const kind of ['stuck', 'not_expired', 'over_campaign_limit', ...planted.map(([name]) => name)])
       expect(stdout).to.match(new RegExp(`^${kind}: `, 'm'));
   });
 });

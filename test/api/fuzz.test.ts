@@ -49,7 +49,9 @@ describe('requests drawn at random', () => {
         const realId = template.includes('/items/') ? sku : template.includes('/orders/') ? order.id : sale.id;
         const queryNames = (operation.parameters ?? []).filter((given) => given.in === 'query').map(({ name }) => name);
         const schema = operation.requestBody?.content['application/json'].schema;
-        const usual = { sku, name: 'Kettle', stock: 1, price: 1, currency: 'USD', quantity: 1 };
+        if (template.endsWith('/ship')) bodyOf(await shop.pay(order));
+        const ofOrders = { paymentId: 'payment', amount: order.total, payBy: secondsFromNow(3600) };
+        const usual = { sku, name: 'Kettle', stock: 1, price: 1, currency: 'USD', quantity: 1, ...ofOrders };
         const request = fc.record({
           id: mostly(realId, urlPart),
           query: mostly([], fc.array(fc.tuple(fc.constantFrom('other', ...queryNames), urlPart), { maxLength: 2 })),

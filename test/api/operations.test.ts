@@ -29,6 +29,17 @@ const OPERATIONS = [
   'GET /v1/admin/stock-logs',
   'GET /v1/admin/orders',
   'GET /v1/admin/orders/{}',
+  'POST /v1/orders/{}/cancel',
+  'POST /v1/orders/{}/receive',
+  'POST /v1/admin/orders/{}/pay',
+  'POST /v1/admin/orders/{}/extend',
+  'POST /v1/admin/orders/{}/ship',
+  'POST /v1/admin/orders/{}/cancel',
+  'GET /v1/admin/refunds',
+  'POST /v1/admin/refunds/{}/complete',
+  'GET /v1/admin/events',
+  'GET /v1/admin/failing-webhooks',
+  'POST /v1/admin/failing-webhooks/retry',
   'GET /v1/admin/status',
 ];
 

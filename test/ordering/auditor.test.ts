@@ -27,4 +27,30 @@ describe("the tests' own auditor", () => {
       expect(await audit(shop, sale).catch((error) => error.message)).to.include(finding);
     });
   }
+
+  const plantedInMoney = {
+    'is stored 0 times': "DELETE FROM payments WHERE order_id = ? AND payment_id = 'second'",
+    'is not owed back': 'UPDATE payments SET accepted = TRUE, refund = NULL WHERE order_id = ?',
+    'keeps 0 of': "UPDATE payments SET refund = 'due' WHERE order_id = ?",
+    'has another amount': "UPDATE payments SET amount = 1 WHERE order_id = ? AND payment_id = 'second'",
+    'was refused, yet is stored': "UPDATE payments SET payment_id = 'short' WHERE order_id = ? AND NOT accepted",
+  };
+  for (const [finding, statement] of Object.entries(plantedInMoney)) {
+    it(`reports "${finding}"`, async () => {
+      const sale = await shop.sale();
+      const order = await shop.buy(sale);
+      await shop.pay(order, { paymentId: 'short', amount: 1 });
+      for (const paymentId of ['first', 'second']) await shop.pay(order, { paymentId });
+      await shop.sql(statement, order.id);
+      expect(await audit(shop, sale).catch((error) => error.message)).to.include(finding);
+    });
+  }
+
+  it("reports a buyer over a campaign's limit", async () => {
+    const [small, large] = [await shop.sale({ campaign: 'shoe' }), await shop.sale({ campaign: 'shoe' })];
+    await shop.buy(small, { buyer: 'A' });
+    await shop.buy(large, { buyer: 'B' });
+    await shop.sql("UPDATE orders SET buyer_id = 'A' WHERE sale_id = ?", large.id);
+    expect(await audit(shop, small).catch((error) => error.message)).to.include("over the campaign's limit");
+  });
 });

@@ -9,6 +9,8 @@ const SALE_IDS = ['a', 'b', 'c'];
 const saleTerms = fc.record({
   quantity: fc.integer({ min: 0, max: 8 }),
   limitPerBuyer: fc.integer({ min: 1, max: 4 }),
+  campaign: fc.constantFrom(null, 'shoe', 'shoe', 'a'),
+  requireClaims: fc.constantFrom(null, null, { tier: 'gold' }),
   state: fc.constantFrom('open', 'open', 'open', 'open', 'paused', 'not_started', 'ended'),
 });
 
@@ -18,6 +20,7 @@ const request = fc.record({
   key: fc.constantFrom('k', 'K', 'k2'),
   quantity: fc.integer({ min: 1, max: 3 }),
   metadata: fc.constant(null),
+  claims: fc.constantFrom<Record<string, unknown>>({}, { tier: 'gold' }, { tier: ['new', 'gold'] }, { tier: 'Gold' }),
   deadline: fc.constantFrom(NOW + 1, NOW + 1, NOW + 1, NOW),
 });
 
@@ -36,16 +39,16 @@ function decideOne(sale, orders, asked, budget) {
   const earlier = own.find((order) => order.saleId === sale.id && order.key === asked.key);
   if (earlier) return earlier.quantity === asked.quantity ? earlier : 'key_reused';
   if (sale.state !== 'open') return sale.state;
-  if (unitsOf(own.filter(({ saleId }) => saleId === sale.id)) + asked.quantity > sale.limitPerBuyer) {
-    return 'limit_reached';
-  }
+  if (sale.requireClaims && !String(asked.claims.tier).includes('gold')) return 'not_eligible';
+  const counted = own.filter(({ saleId, campaign }) => saleId === sale.id || (campaign && campaign === sale.campaign));
+  if (unitsOf(counted) + asked.quantity > sale.limitPerBuyer) return 'limit_reached';
   const left = sale.quantity - unitsOf(orders.filter(({ saleId }) => saleId === sale.id));
   if (left === 0) return 'sold_out';
   if (left < asked.quantity) return 'not_enough_stock';
   if (asked.deadline <= NOW) return 'overloaded';
   if (budget[sale.id] < asked.quantity) return 'wait';
   budget[sale.id] -= asked.quantity;
-  orders.push({ ...asked, live: true });
+  orders.push({ ...asked, campaign: sale.campaign, live: true });
   return orders.at(-1);
 }
 
@@ -55,7 +58,6 @@ function booksOf(sales, orders) {
     sales: sales.map((sale) => ({
       ...sale,
       price: 250,
-      campaign: null,
       payWithinSeconds: 60,
       claimed: unitsOf(orders.filter(({ saleId }) => saleId === sale.id)),
       paused: sale.state === 'paused',
@@ -64,7 +66,7 @@ function booksOf(sales, orders) {
     })),
     holdings: orders.map((order) => ({
       saleId: order.saleId,
-      campaign: null,
+      campaign: order.campaign,
       buyerId: order.buyerId,
       units: unitsOf([order]),
     })),
@@ -115,6 +117,6 @@ describe('deciding a group', () => {
       ),
       { seed: 20, numRuns: 1500 },
     );
-    expect(seen.size, 'every kind of decision was met').to.equal(11);
+    expect(seen.size, 'every kind of decision was met').to.equal(12);
   });
 });
