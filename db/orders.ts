@@ -136,8 +136,15 @@ export async function readOverdueOrderIds(session: Session, limit: number): Prom
   return rows.map(({ id }) => id);
 }
 
-export function readSalesOfOrders(session: Session, ids: string[]): Promise<Pick<Order, 'saleId' | 'sku'>[]> {
-  return session.rows('SELECT DISTINCT sale_id AS saleId, sku FROM orders WHERE id IN (?)', [ids]);
+export function readSalesOfOrders(
+  session: Session,
+  ids: string[],
+): Promise<{ saleId: string; sku: string; rehearsal: 0 | 1 }[]> {
+  return session.rows(
+    `SELECT id AS saleId, sku, rehearsal
+     FROM (SELECT DISTINCT sale_id FROM orders WHERE id IN (?)) named STRAIGHT_JOIN sales ON id = sale_id`,
+    [ids],
+  );
 }
 
 export function readHoldings(session: Session, buyerIds: string[], saleIds: string[]): Promise<Holding[]> {

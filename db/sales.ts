@@ -20,6 +20,8 @@ export interface Sale extends SaleTerms {
   id: string;
   sku: string;
   itemName: string;
+  /** Its orders never reach the feed. */
+  rehearsal: boolean;
   quantity: number;
   /** Units in live orders. */
   claimed: number;
@@ -31,7 +33,7 @@ export interface Sale extends SaleTerms {
 
 const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) AS itemName, price, currency, quantity,
   claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
-  pay_within_seconds AS payWithinSeconds, paused, listed, campaign, required_claims AS requireClaims,
+  pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims,
   created_at AS createdAt`;
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
@@ -44,8 +46,11 @@ function termValues(sale: Sale): Value[] {
 }
 
 function toSale(row: Sale): Sale {
-  const { paused, listed, requireClaims } = row;
-  return { ...row, paused: Boolean(paused), listed: Boolean(listed), requireClaims: fromJsonColumn(requireClaims) };
+  row.paused = Boolean(row.paused);
+  row.listed = Boolean(row.listed);
+  row.rehearsal = Boolean(row.rehearsal);
+  row.requireClaims = fromJsonColumn(row.requireClaims);
+  return row;
 }
 
 async function ensureCampaign(session: Session, { campaign }: Sale): Promise<void> {
@@ -54,11 +59,11 @@ async function ensureCampaign(session: Session, { campaign }: Sale): Promise<voi
 }
 
 export async function insertSale(session: Session, sale: Sale): Promise<void> {
-  const { id, sku, createdAt, limitPerBuyer } = sale;
+  const { id, sku, rehearsal, createdAt, limitPerBuyer } = sale;
   await Promise.all([
     session.change(
-      `INSERT INTO sales SET id = ?, sku = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
-      [id, sku, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
+      `INSERT INTO sales SET id = ?, sku = ?, rehearsal = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
+      [id, sku, rehearsal, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
     ),
     ensureCampaign(session, sale),
   ]);

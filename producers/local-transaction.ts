@@ -50,6 +50,7 @@ export class LocalTransaction {
         readBooks(session, this.#requests),
       ]);
       const { decisions, newOrders, taken } = decideGroup(this.#requests, books, this.#grants);
+      const rehearsals = new Set(books.sales.filter(({ rehearsal }) => rehearsal).map(({ id }) => id));
       const [stillPending] = await Promise.all([
         commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, taken.get(saleId) ?? 0]))),
         moveUnits(
@@ -60,7 +61,7 @@ export class LocalTransaction {
         recordEvents(
           session,
           'order.created',
-          newOrders.map(({ id }) => id),
+          newOrders.filter(({ saleId }) => !rehearsals.has(saleId)).map(({ id }) => id),
           new Date(books.now),
         ),
       ]);

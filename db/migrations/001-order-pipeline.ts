@@ -44,6 +44,7 @@ export async function up(knex: Knex): Promise<void> {
      pay_within_seconds INT NOT NULL,
      paused BOOLEAN NOT NULL DEFAULT FALSE,
      listed BOOLEAN NOT NULL DEFAULT TRUE,
+     rehearsal BOOLEAN NOT NULL,
      campaign VARCHAR(64),
      campaign_since DATETIME(3) NOT NULL COMMENT 'The audit judges only later orders by the shared limit',
      required_claims TEXT,

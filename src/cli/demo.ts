@@ -32,6 +32,7 @@ export async function ensureDemoSale(database: Database): Promise<string> {
     payWithinSeconds: 900,
     paused: false,
     listed: true,
+    rehearsal: false,
     campaign: null,
     requireClaims: null,
   });

@@ -58,6 +58,7 @@ export const sale = saleBasics
     claimed: count.describe('Units in live orders.'),
     paused: z.boolean(),
     listed: z.boolean(),
+    rehearsal: z.boolean(),
     requireClaims: z.record(z.string(), z.unknown()).nullable(),
     version: count,
     createdAt: time,

@@ -12,7 +12,7 @@ export class Changes {
   readonly #payments = new Set<Payment>();
   readonly #units = new Map<string, { claimed: number; unpaid: number }>();
   readonly #logs = new Map<string, CommittedLog>();
-  readonly #events = new Map<EventType, string[]>(EVENT_TYPES.map((type) => [type, []]));
+  readonly #events = new Map<EventType, { subject: string; saleId: string }[]>(EVENT_TYPES.map((type) => [type, []]));
 
   get stockLogIds(): string[] {
     return [...this.#logs.values()].map(({ id }) => id);
@@ -26,8 +26,8 @@ export class Changes {
     this.#payments.add(payment);
   }
 
-  event(type: EventType, subject: string): void {
-    this.#events.get(type)?.push(subject);
+  event(type: EventType, subject: string, { saleId }: Order): void {
+    this.#events.get(type)?.push({ subject, saleId });
   }
 
   units({ saleId, sku }: Order, claimed: number, unpaid: number, kind: StockLogKind | undefined): void {
@@ -40,13 +40,20 @@ export class Changes {
     this.#logs.set(kind + saleId, log);
   }
 
-  async write(session: Session, now: Date): Promise<void> {
+  async write(session: Session, now: Date, rehearsals: ReadonlySet<string>): Promise<void> {
     await Promise.all([
       moveUnits(session, this.#units),
       insertCommittedLogs(session, [...this.#logs.values()], now),
       updateOrders(session, this.#orders),
       savePayments(session, [...this.#payments], now),
-      ...[...this.#events].map(([type, subjects]) => recordEvents(session, type, subjects, now)),
+      ...[...this.#events].map(([type, events]) =>
+        recordEvents(
+          session,
+          type,
+          events.filter(({ saleId }) => !rehearsals.has(saleId)).map(({ subject }) => subject),
+          now,
+        ),
+      ),
     ]);
   }
 }

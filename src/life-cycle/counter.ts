@@ -70,7 +70,7 @@ export class Counter {
     const change = mergeMetadata(order, command.metadata);
     if (change instanceof Refusal) return change;
     const paid = isLive(step.to) ? undefined : this.#paymentOf(order, order.paymentId);
-    if (paid) this.#owe(paid, 'cancelled');
+    if (paid) this.#owe(order, paid, 'cancelled');
     return this.#take(step, order, change);
   }
 
@@ -95,7 +95,7 @@ export class Counter {
     this.#remember(payment);
     this.changes.payment(payment);
     if (!reason) return this.#take(STEPS.pay, { ...order, paymentId }, {});
-    this.#owe(payment, reason);
+    this.#owe(order, payment, reason);
     return owed(reason);
   }
 
@@ -111,17 +111,17 @@ export class Counter {
     const unpaid = order.quantity * (Number(step.to === 'unpaid') - Number(order.status === 'unpaid'));
     this.changes.order(order.id, change);
     this.changes.units(order, claimed, unpaid, step.log);
-    if (step.event) this.changes.event(step.event, order.id);
+    if (step.event) this.changes.event(step.event, order.id, order);
     this.#room.move(order, claimed);
     const changed = { ...order, ...change };
     this.#orders.set(order.id, changed);
     return changed;
   }
 
-  #owe(payment: Payment, reason: RefundReason): void {
+  #owe(order: Order, payment: Payment, reason: RefundReason): void {
     payment.reason = reason;
     this.changes.payment(payment);
-    this.changes.event('payment.refund_due', payment.id);
+    this.changes.event('payment.refund_due', payment.id, order);
   }
 
   #paymentOf(order: Order, paymentId: string | null): Payment | undefined {

@@ -53,6 +53,7 @@ async function serve(
 
   const counter = new Counter(orders, payments, await Room.read(session, anyLate ? orders : []), now);
   const results = commands.map((command) => counter.serve(command));
-  await counter.changes.write(session, new Date(now));
+  const rehearsals = new Set(saleIdsOf(places.filter(({ rehearsal }) => rehearsal)));
+  await counter.changes.write(session, new Date(now), rehearsals);
   return { results, stockLogIds: counter.changes.stockLogIds };
 }

@@ -9,10 +9,12 @@ import { lockSupply, refuseOverPromise, type Supply } from './supply.ts';
 
 export const NO_SUCH_SALE = Refusal.missing('sale');
 
-export type NewSale = Omit<SaleTerms, 'startsAt'> & Pick<Sale, 'sku' | 'quantity'> & { startsAt?: Date | undefined };
+type Fixed = Pick<Sale, 'sku' | 'quantity' | 'rehearsal'>;
 
-/** `sku` and `quantity` may be repeated as they are, so that a sale can be saved back as it was read. */
-export type SaleChanges = Partial<SaleTerms & Pick<Sale, 'sku' | 'quantity'>>;
+export type NewSale = Omit<SaleTerms, 'startsAt'> & Fixed & { startsAt?: Date | undefined };
+
+/** What is fixed may be repeated as it is, so that a sale can be saved back as it was read. */
+export type SaleChanges = Partial<SaleTerms & Fixed>;
 
 export function createSale(database: Database, terms: NewSale): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
@@ -43,7 +45,8 @@ export async function findSale(database: Database, id: string): Promise<Sale | R
 export function changeSale(database: Database, id: string, changes: SaleChanges): Promise<Sale | Refusal> {
   return withLockedSale(database, id, async (session, sale, supply) => {
     const changed = { ...sale, ...changes };
-    if (changed.sku !== sale.sku) return Refusal.invalid({ field: 'sku', message: 'cannot change; make a new sale' });
+    const field = (['sku', 'rehearsal'] as const).find((name) => changed[name] !== sale[name]);
+    if (field) return Refusal.invalid({ field, message: 'cannot change; make a new sale' });
     if (changed.quantity !== sale.quantity) {
       return Refusal.invalid({ field: 'quantity', message: `is ${sale.quantity}, and only a restock changes it` });
     }

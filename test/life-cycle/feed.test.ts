@@ -23,6 +23,16 @@ describe('the event feed', () => {
     for (const after of ['2', '-1', 'x']) expectInvalid(await shop.admin('GET', `/events?after=${after}`), 'after');
   });
 
+  it('tells nothing of a rehearsal', async () => {
+    const [rehearsal, real] = [await shop.sale({ rehearsal: true }), await shop.sale()];
+    const orders = await Promise.all([shop.buy(rehearsal), shop.buy(real)]);
+    await Promise.all(orders.map(async (order) => bodyOf(await shop.pay(order))));
+    await Promise.all(orders.map(async (order) => bodyOf(await shop.step('cancel', order))));
+    const { events } = await follow(shop, start);
+    expect(events.map(({ data }) => data.saleId)).to.deep.equal(Array(4).fill(real.id));
+    expectInvalid(await shop.admin('PATCH', `/sales/${real.id}`, { rehearsal: true }), 'rehearsal');
+  });
+
   it('tells of each step once, with the order as that step left it', async () => {
     const sale = await shop.sale();
     const twice = async (step) => (await atOnce(2, async () => bodyOf(await step())))[0];

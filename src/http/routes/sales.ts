@@ -18,6 +18,7 @@ const terms = {
   payWithinSeconds: fields.wholeNumber(1, LIMITS.payWithinSeconds),
   listed: fields.flag,
   paused: fields.flag,
+  rehearsal: fields.flag,
   campaign: fields.campaign.nullable(),
   requireClaims: fields.claims.nullable(),
 };
@@ -42,6 +43,7 @@ export const saleRoutes = [
       payWithinSeconds: terms.payWithinSeconds.default(900),
       listed: terms.listed.default(true),
       paused: terms.paused.default(false),
+      rehearsal: terms.rehearsal.default(false),
       campaign: terms.campaign.default(null),
       requireClaims: terms.requireClaims.default(null),
     }),
