@@ -3,6 +3,12 @@ import { keysByValue, type Page, type PageRequest, type Session, type Value } fr
 
 type ClaimValue = string | number | boolean;
 
+export interface Gate {
+  captcha: boolean;
+  passesPerUnit: number;
+  passSeconds: number;
+}
+
 export interface SaleTerms {
   price: number;
   currency: string;
@@ -14,6 +20,7 @@ export interface SaleTerms {
   listed: boolean;
   campaign: string | null;
   requireClaims: Record<string, ClaimValue | ClaimValue[]> | null;
+  gate: Gate | null;
 }
 
 export interface Sale extends SaleTerms {
@@ -33,16 +40,16 @@ export interface Sale extends SaleTerms {
 
 const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) AS itemName, price, currency, quantity,
   claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
-  pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims,
+  pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims, gate,
   created_at AS createdAt`;
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
-  pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?`;
+  pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?`;
 
 function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
   const terms = [price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed];
-  return [...terms, sale.campaign, toJsonColumn(sale.requireClaims)];
+  return [...terms, sale.campaign, toJsonColumn(sale.requireClaims), toJsonColumn(sale.gate)];
 }
 
 function toSale(row: Sale): Sale {
@@ -50,6 +57,7 @@ function toSale(row: Sale): Sale {
   row.listed = Boolean(row.listed);
   row.rehearsal = Boolean(row.rehearsal);
   row.requireClaims = fromJsonColumn(row.requireClaims);
+  row.gate = fromJsonColumn(row.gate);
   return row;
 }
 

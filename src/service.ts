@@ -8,12 +8,16 @@ import { createCheckBack } from '../producers/check-back.ts';
 import { createBroker } from './broker/create-broker.ts';
 import { type Job, startJob } from './common/job.ts';
 import { log } from './common/log.ts';
+import { connectRedis, createRedis } from './common/redis.ts';
 import { Refusal } from './common/refusal.ts';
 import { TIMING } from './common/timing.ts';
 import { waitFor } from './common/wait-for.ts';
 import type { Settings } from './config/settings.ts';
+import { Gatekeeper } from './gate/gatekeeper.ts';
+import { RateLimit } from './gate/rate-limit.ts';
 import { createApp } from './http/app.ts';
-import { createGuards } from './http/auth.ts';
+import { createGuards, NOBODY } from './http/auth.ts';
+import { createDoor } from './http/door.ts';
 import type { Parts } from './http/parts.ts';
 import { healthRoutes, NOT_READY } from './http/routes/health.ts';
 import { ROUTES } from './http/routes/index.ts';
@@ -27,7 +31,6 @@ import { Clock } from './sales/clock.ts';
 import { KnownSales } from './sales/known-sales.ts';
 import { ShopWindow } from './sales/shop-window.ts';
 import { Holds } from './stock/holds.ts';
-import { connectRedis, createRedis } from './stock/redis.ts';
 
 export type Role = 'all' | 'api' | 'worker';
 
@@ -52,17 +55,19 @@ export async function startService(settings: Settings, role: Role, signal: Abort
     for (const closer of closers.splice(0).reverse()) await closer();
   }
 
-  const common = { guards: createGuards(settings), corsOrigins: settings.CORS_ORIGINS };
-  const server = new HttpServer(createApp({ routes: healthRoutes, parts: readiness, ...common, otherwise: NOT_READY }));
+  const guards = createGuards(settings);
+  const probesOnly = { routes: healthRoutes, parts: readiness, door: () => NOBODY, settings };
+  const server = new HttpServer(createApp({ ...probesOnly, otherwise: NOT_READY }));
   const url = await server.listen(settings.HOST, settings.PORT);
   log.info({ url, role }, 'listening');
 
   try {
     const parts = await connect(settings, role, signal, closers);
+    const door = createDoor(guards, parts.rateLimits);
     server.app =
       role === 'worker'
-        ? createApp({ routes: healthRoutes, parts: readiness, ...common, otherwise: WORKER_ONLY })
-        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, ...common, otherwise: NO_SUCH_ROUTE });
+        ? createApp({ ...probesOnly, otherwise: WORKER_ONLY })
+        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, door, settings, otherwise: NO_SUCH_ROUTE });
     ready = true;
     log.info('ready');
     return {
@@ -119,8 +124,14 @@ async function connect(
     signal,
   );
 
-  const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE);
-  const jobs: Job[] = [clock, desk];
+  const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE, settings.MAX_ORDERS_PER_SECOND || Number.POSITIVE_INFINITY);
+  const gatekeeper = new Gatekeeper(database, redis, clock, signingKey);
+  closers.push(() => gatekeeper.close());
+  const rateLimits = {
+    buyers: new RateLimit(redis, clock, 'buyer', settings.BUYER_RATE_LIMIT),
+    addresses: new RateLimit(redis, clock, 'address', settings.ADDRESS_RATE_LIMIT),
+  };
+  const jobs: Job[] = [clock, desk, gatekeeper.rooms, rateLimits.buyers, rateLimits.addresses];
   if (role !== 'api') {
     jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS), expiryJob(pipeline));
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
@@ -136,6 +147,8 @@ async function connect(
     redis,
     desk,
     tickets,
+    gatekeeper,
+    rateLimits,
     takeStep: createTakeStep(pipeline),
     shopWindow: new ShopWindow(database, clock),
   };

@@ -48,6 +48,7 @@ export async function up(knex: Knex): Promise<void> {
      campaign VARCHAR(64),
      campaign_since DATETIME(3) NOT NULL COMMENT 'The audit judges only later orders by the shared limit',
      required_claims TEXT,
+     gate VARCHAR(255),
      created_at DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
      KEY sales_of_item (sku),
      KEY sales_of_campaign (campaign),

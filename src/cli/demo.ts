@@ -35,6 +35,7 @@ export async function ensureDemoSale(database: Database): Promise<string> {
     rehearsal: false,
     campaign: null,
     requireClaims: null,
+    gate: null,
   });
   if (sale instanceof Refusal) throw new SetupError(`The demo sale cannot be made. ${sale.detail}`);
   return sale.id;

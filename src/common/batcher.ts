@@ -14,6 +14,10 @@ export class Batcher<T> {
     this.#pass = pass;
   }
 
+  get length(): number {
+    return this.#waiting.length;
+  }
+
   get idle(): boolean {
     return !this.#running;
   }

@@ -51,3 +51,10 @@ export class Refusal {
     return new Refusal('not_found', `There is no such ${what}.`);
   }
 }
+
+/** A rate limit, which knows when it lifts. */
+export class RetryLater extends Refusal {
+  constructor(readonly seconds: number) {
+    super('rate_limited');
+  }
+}

@@ -68,7 +68,11 @@ const settings = databaseSettings.extend({
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })
     .default('doorbuster'),
   DATABASE_POOL_SIZE: wholeNumber(2, 1000, 10),
-  QUEUE_SIZE: wholeNumber(1, 1_000_000, 20_000),
+  QUEUE_SIZE: wholeNumber(1, 1_000_000, 10_000),
+  MAX_ORDERS_PER_SECOND: wholeNumber(0, 1_000_000, 0),
+  BUYER_RATE_LIMIT: wholeNumber(0, 1_000_000, 20),
+  ADDRESS_RATE_LIMIT: wholeNumber(0, 1_000_000, 100),
+  TRUST_PROXY: wholeNumber(0, 10, 0),
   LOG_LEVEL: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'], { error: 'Set it to debug, info, warn, error or silent' })
     .default('info'),

@@ -3,8 +3,9 @@ import Router from '@koa/router';
 import Koa, { type Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { type FieldError, Refusal } from '../common/refusal.ts';
-import type { Guards } from './auth.ts';
+import type { Settings } from '../config/settings.ts';
 import { allowOrigins } from './cors.ts';
+import type { Door } from './door.ts';
 import { readJson, readKey, readQuery, validate } from './input.ts';
 import { PLAIN } from './problem.ts';
 import type { AnyRoute, Buyer, Reply } from './route.ts';
@@ -15,8 +16,8 @@ const NO_SUCH_ID = new Refusal('not_found', 'Nothing has this id.');
 export interface AppOptions<Parts> {
   routes: AnyRoute<Parts>[];
   parts: Parts;
-  guards: Guards;
-  corsOrigins: string[];
+  door: Door;
+  settings: Pick<Settings, 'CORS_ORIGINS' | 'TRUST_PROXY'>;
   /** The answer where no route matches. */
   otherwise: Refusal;
 }
@@ -31,13 +32,7 @@ class SelfAnsweringKoa extends Koa {
   }
 }
 
-export function createApp<Parts>({
-  routes,
-  parts,
-  guards,
-  corsOrigins,
-  otherwise,
-}: AppOptions<Parts>): RequestListener {
+export function createApp<Parts>({ routes, parts, door, settings, otherwise }: AppOptions<Parts>): RequestListener {
   const router = new Router();
   for (const { path, method } of routes) router.register(path, [method], []);
   const table = router.stack.map((layer, index) => {
@@ -72,7 +67,7 @@ export function createApp<Parts>({
       match = table.find(({ layer }) => layer.methods.includes(method) && layer.match(path));
       if (!match) return send(ctx, refuseUnmatched(ctx));
       const { layer, route, status } = match;
-      const caller = guards[route.access](ctx.req.headers.authorization);
+      const caller = door(route.access, ctx);
       const buyer = caller instanceof Promise ? await caller : caller;
       if (buyer instanceof Refusal) return send(ctx, buyer);
       const params = route.params?.safeParse(layer.params(path, layer.captures(path)));
@@ -86,8 +81,9 @@ export function createApp<Parts>({
     }
   }
 
-  const app = new SelfAnsweringKoa();
-  if (corsOrigins.length > 0) app.use(allowOrigins(corsOrigins));
+  // Only the addresses that our own proxies appended count. The client wrote the rest.
+  const app = new SelfAnsweringKoa({ proxy: settings.TRUST_PROXY > 0, maxIpsCount: settings.TRUST_PROXY });
+  if (settings.CORS_ORIGINS.length > 0) app.use(allowOrigins(settings.CORS_ORIGINS));
   const callback = app.use(serve).callback();
   return (request, response) => void callback(request, response);
 }

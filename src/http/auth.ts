@@ -8,7 +8,7 @@ import { isStorable } from './fields.ts';
 import type { Access, Buyer } from './route.ts';
 
 const BEARER = /^bearer +(\S+)$/i;
-const NOBODY: Buyer = { id: '', claims: {} };
+export const NOBODY: Buyer = { id: '', claims: {} };
 const NO_TOKEN = new Refusal('unauthorized', 'Send the header "Authorization: Bearer <token>".');
 const NOT_OPERATOR = new Refusal('unauthorized', "The token is not the operator's, ADMIN_TOKEN.");
 const BAD_SUBJECT = new Refusal(
@@ -16,7 +16,7 @@ const BAD_SUBJECT = new Refusal(
   `The token's sub must be text of 1 to ${LIMITS.buyerIdLength} characters, with no control characters.`,
 );
 
-type Caller = Buyer | Refusal;
+export type Caller = Buyer | Refusal;
 
 /** Each takes the Authorization header. */
 export type Guards = Record<Access, (authorization: string | undefined) => Caller | Promise<Caller>>;
@@ -53,6 +53,7 @@ export function createGuards(settings: Settings): Guards {
   const verify = tokenVerifier(settings);
 
   return {
+    probe: () => NOBODY,
     public: () => NOBODY,
     operator(authorization = '') {
       const token = BEARER.exec(authorization)?.[1];

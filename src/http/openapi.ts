@@ -15,12 +15,17 @@ const KEY_HEADER = {
   schema: { type: 'string', minLength: 1, maxLength: LIMITS.keyLength, pattern: '^[ -~]+$' },
 };
 
+function needsToken({ access }: Described): boolean {
+  return access === 'buyer' || access === 'operator';
+}
+
 function refusalsOf(route: Described): RefusalCode[] {
   const codes = new Set<RefusalCode>(['unavailable', ...(route.refusals ?? [])]);
   if (route.body || route.query || route.keyed) codes.add('invalid_request');
   if (route.body) codes.add('too_large');
   if (route.params) codes.add('not_found');
-  if (route.access !== 'public') codes.add('unauthorized');
+  if (needsToken(route)) codes.add('unauthorized');
+  if (route.access !== 'probe') codes.add('rate_limited');
   return [...codes];
 }
 
@@ -70,7 +75,7 @@ export function describeApi(routes: Described[]): Json {
       [route.method.toLowerCase()]: {
         summary: route.summary,
         tags: [route.access],
-        security: route.access === 'public' ? [] : [{ [route.access]: [] }],
+        security: needsToken(route) ? [{ [route.access]: [] }] : [],
         parameters: [
           ...parameters(route.params, 'path'),
           ...parameters(route.query, 'query'),

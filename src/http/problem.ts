@@ -17,9 +17,9 @@ const CODES = Object.keys(CATALOGUE) as RefusalCode[];
 /** A refusal with nothing to add to its code. */
 export const PLAIN = Object.fromEntries(CODES.map((code) => [code, new Refusal(code)])) as Record<RefusalCode, Refusal>;
 
-const PLAIN_JSON = new Map(Object.values(PLAIN).map((refusal) => [refusal, toJson(refusal)]));
+const PLAIN_JSON = new Map(Object.values(PLAIN).map((refusal) => [refusal.code, toJson(refusal)]));
 
 /** An RFC 9457 problem. */
 export function problemJson(refusal: Refusal): string {
-  return PLAIN_JSON.get(refusal) ?? toJson(refusal);
+  return (refusal.detail === undefined && PLAIN_JSON.get(refusal.code)) || toJson(refusal);
 }

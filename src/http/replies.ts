@@ -47,6 +47,7 @@ const saleBasics = z.object({
   limitPerBuyer: count,
   payWithinSeconds: count,
   campaign: z.string().nullable(),
+  gate: z.object({ captcha: z.boolean(), passesPerUnit: count, passSeconds: count }).nullable(),
 });
 
 export const publicSale = saleBasics.extend({ item: itemDetails }).meta({ id: 'PublicSale' });
@@ -115,6 +116,14 @@ export const failingWebhook = z.object({
   lastError: z.string(),
   nextAttemptAt: time.nullable().describe('Null once it is given up.'),
 });
+
+export const challenge = z.object({ id, image: z.string().describe('A PNG, as a data URL.') });
+
+export const pass = z.object({ pass: z.string(), expiresAt: time });
+
+export const place = z.object({ position: count }).describe('Ask again after `Retry-After` seconds.');
+
+export const waitingRoom = z.object({ waiting: count, passesOut: count });
 
 export const queued = z.object({ status: z.literal('queued') });
 

@@ -7,7 +7,8 @@ export interface Buyer {
   claims: Record<string, unknown>;
 }
 
-export type Access = 'public' | 'buyer' | 'operator';
+/** A `probe` is public, and no rate limit applies to it. */
+export type Access = 'probe' | 'public' | 'buyer' | 'operator';
 
 export interface Input<Params, Query, Body> {
   params: Params;

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import type { Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
-import { CATALOGUE, Refusal } from '../common/refusal.ts';
+import { CATALOGUE, Refusal, RetryLater } from '../common/refusal.ts';
 import { problemJson } from './problem.ts';
 
 const MAX_RETRY_SECONDS = 3;
@@ -17,9 +17,13 @@ export function send({ res }: Context, reply: object | string): void {
     json = problemJson(reply);
     headers[1] = 'application/problem+json';
     if (status === 401) headers.push('WWW-Authenticate', 'Bearer');
-    // Jittered, so that a crowd that was refused together does not return together.
-    if (status === 429 || status === 503)
-      headers.push('Retry-After', `${1 + Math.floor(Math.random() * MAX_RETRY_SECONDS)}`);
+    if (reply instanceof RetryLater) headers.push('Retry-After', `${reply.seconds}`);
+    if (status === 503) {
+      // Jittered, so that a crowd that was refused together does not return together.
+      const seconds = 1 + Math.floor(Math.random() * MAX_RETRY_SECONDS);
+      headers.push('Retry-After', `${seconds}`);
+      if (reply.code === 'overloaded') restConnection(res, seconds);
+    }
   } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
   headers.push('Content-Length', `${Buffer.byteLength(json)}`);
   res.writeHead(status, headers).end(json);
@@ -32,4 +36,16 @@ function sendCsv(res: Context['res'], csv: Readable): void {
     'Content-Disposition': 'attachment; filename="orders.csv"',
   });
   pipeline(csv, res, (error) => error && reportTrouble('a CSV export was cut short', error));
+}
+
+/** Holds a client to its Retry-After. A refusal costs half as much as an order, so retrying at once would starve those. */
+function restConnection(res: Context['res'], seconds: number): void {
+  const { socket } = res;
+  // Node resumes the socket as it finishes with the request.
+  res.once('close', () =>
+    setImmediate(() => {
+      socket?.pause();
+      setTimeout(() => socket?.resume(), seconds * 1000);
+    }),
+  );
 }

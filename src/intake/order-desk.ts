@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CommitUnknown } from '../../db/database.ts';
 import type { Order } from '../../db/orders.ts';
 import type { Sale } from '../../db/sales.ts';
@@ -10,8 +11,8 @@ import type { RefusalCode } from '../common/refusal.ts';
 import { TIMING } from '../common/timing.ts';
 import { readBooks } from '../orders/books.ts';
 import { decideGroup } from '../orders/decide.ts';
-import type { Decision, OrderRequest } from '../orders/request.ts';
-import { isEligible, remainingOf, stateOf } from '../sales/state.ts';
+import { type Decision, type OrderRequest, whyShutOut } from '../orders/request.ts';
+import { remainingOf, stateOf } from '../sales/state.ts';
 
 const GROUP_CAP = 1000;
 /** Answers leave a few at a time, so that the next group's steps run in between and MySQL is not left idle. */
@@ -23,6 +24,8 @@ const HELD_PAUSE_MS = 20;
 export type Outcome = Order | RefusalCode | 'unknown';
 
 export interface Attempt extends OrderRequest {
+  /** The connection of a client that waits for its answer. Once that is gone, nobody would learn of an order. */
+  client: { readonly writable: boolean } | undefined;
   /** Called once. */
   answer(outcome: Outcome): void;
   /** Called when the attempt joins the pipeline's queue, which may be more than once. */
@@ -42,14 +45,23 @@ export class OrderDesk implements Job {
   readonly #capacity: number;
   /** In order of arrival, and so of deadline. */
   readonly #open = new Set<Attempt>();
-  readonly #orderLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#order(group));
+  readonly #orderLane: Batcher<Attempt>;
+  /** More than this could not be served by their deadline, at the capped rate. */
+  readonly #longestLane: number;
   readonly #lookUpLane = new Batcher<Attempt>(GROUP_CAP, (group) => this.#lookUp(group));
   readonly #answers = new Batcher<[Attempt, Outcome]>(ANSWERS_A_TURN, async (answers) => {
     for (const [attempt, outcome] of answers) attempt.answer(outcome);
   });
   #unfinishedGroups = 0;
 
-  constructor(pipeline: Pipeline, capacity: number) {
+  constructor(pipeline: Pipeline, capacity: number, ordersPerSecond: number) {
+    this.#longestLane = Math.ceil((ordersPerSecond * (TIMING.request - 1000)) / 1000);
+    this.#orderLane = new Batcher(Math.min(GROUP_CAP, Math.ceil(ordersPerSecond / 10)), async (waiting) => {
+      const began = performance.now();
+      const served = await this.#order(waiting);
+      const early = (1000 * served) / ordersPerSecond - (performance.now() - began);
+      if (early > 0) await sleep(early);
+    });
     this.#pipeline = pipeline;
     this.#capacity = capacity;
   }
@@ -81,24 +93,26 @@ export class OrderDesk implements Job {
   }
 
   /** The sold-out flag, and its like for the window and a pause. */
-  #openSaleFor({ saleId, quantity, claims }: Attempt, now: number): Sale | undefined {
-    const sale = this.#pipeline.knownSales.get(saleId);
-    if (!sale || stateOf(sale, now) !== 'open' || !isEligible(sale, claims)) return undefined;
-    return quantity <= Math.min(remainingOf(sale), sale.limitPerBuyer) ? sale : undefined;
+  #openSaleFor(attempt: Attempt, now: number): Sale | undefined {
+    const sale = this.#pipeline.knownSales.get(attempt.saleId);
+    if (!sale || stateOf(sale, now) !== 'open' || whyShutOut(sale, attempt, now)) return undefined;
+    return attempt.quantity <= Math.min(remainingOf(sale), sale.limitPerBuyer) ? sale : undefined;
   }
 
   #queue(attempt: Attempt): void {
+    if (this.#orderLane.length >= this.#longestLane) return this.#answer(attempt, 'overloaded');
     attempt.stage = 'queued';
     this.#orderLane.add(attempt);
     attempt.onQueued?.();
   }
 
-  async #order(waiting: Attempt[]): Promise<void> {
+  /** Resolves to the number of requests that went through the four steps. */
+  async #order(waiting: Attempt[]): Promise<number> {
     const now = this.#pipeline.clock.now();
     const sales = new Set<Sale>();
     const group: Attempt[] = [];
     for (const attempt of waiting) {
-      if (attempt.stage === 'answered') continue;
+      if (!this.#isWanted(attempt)) continue;
       const sale = this.#openSaleFor(attempt, now);
       if (sale) {
         sales.add(sale);
@@ -106,7 +120,7 @@ export class OrderDesk implements Job {
         group.push(attempt);
       } else this.#lookUpLane.add(attempt);
     }
-    if (group.length === 0) return;
+    if (group.length === 0) return 0;
 
     try {
       const { decisions, finished } = await sendGroup(this.#pipeline, [...sales], group);
@@ -120,10 +134,16 @@ export class OrderDesk implements Job {
       if (error instanceof CommitUnknown) for (const attempt of group) this.#answer(attempt, 'unknown');
       else this.#divert(group, 'failed');
     }
+    return group.length;
+  }
+
+  #isWanted(attempt: Attempt): boolean {
+    if (attempt.client?.writable === false) this.#answer(attempt, 'overloaded');
+    return attempt.stage !== 'answered';
   }
 
   async #lookUp(waiting: Attempt[]): Promise<void> {
-    const group = waiting.filter(({ stage }) => stage !== 'answered');
+    const group = waiting.filter((attempt) => this.#isWanted(attempt));
     if (group.length === 0) return;
     try {
       const books = await this.#pipeline.database.use((session) => readBooks(session, group));

@@ -2,6 +2,7 @@ import type { Order } from '../../db/orders.ts';
 import { troubleReporter } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
 import { TIMING } from '../common/timing.ts';
+import type { Gatekeeper } from '../gate/gatekeeper.ts';
 import type { OrderRequest } from '../orders/request.ts';
 import type { Clock } from '../sales/clock.ts';
 import type { Attempt, OrderDesk } from './order-desk.ts';
@@ -13,11 +14,11 @@ export class Queued {
   constructor(readonly ticket: string) {}
 }
 
-/** Resolves to the outcome, or to a ticket: when the outcome is unknown or, unless `wait`, once the request is queued. */
+/** Resolves to the outcome, or to a ticket: when the outcome is unknown or, with no waiting `client`, once it is queued. */
 export function placeOrder(
-  { desk, tickets, clock }: { desk: OrderDesk; tickets: Tickets; clock: Clock },
+  { desk, tickets, clock, gatekeeper }: { desk: OrderDesk; tickets: Tickets; clock: Clock; gatekeeper: Gatekeeper },
   request: Omit<OrderRequest, 'deadline'>,
-  wait: boolean,
+  client: Attempt['client'],
 ): Promise<Order | RefusalCode | Queued> {
   return new Promise((resolve) => {
     let ticketId: string | undefined;
@@ -34,10 +35,13 @@ export function placeOrder(
       quantity: request.quantity,
       metadata: request.metadata,
       claims: request.claims,
+      pass: request.pass,
       deadline: clock.now() + TIMING.request,
       stage: 'new',
-      onQueued: wait ? undefined : giveTicket,
+      client,
+      onQueued: client ? undefined : giveTicket,
       answer(outcome) {
+        if (attempt.pass && typeof outcome !== 'string') gatekeeper.markUsed(attempt.pass, attempt.buyerId);
         if (outcome === 'unknown') giveTicket();
         else if (!ticketId) resolve(outcome);
         else if (typeof outcome === 'string') tickets.recordRefusal({ id: ticketId, code: outcome }).catch(notKept);

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { createSigner, createVerifier } from 'fast-jwt';
 import type { Redis } from 'ioredis';
 import type { Database } from '../../db/database.ts';
 import { readClock } from '../../db/deployment.ts';
@@ -9,16 +8,16 @@ import type { Session } from '../../db/session.ts';
 import { batched } from '../common/batcher.ts';
 import { reportTrouble } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
+import { Seal } from '../common/seal.ts';
 import { saleIdsOf } from '../orders/books.ts';
 import type { OrderRequest } from '../orders/request.ts';
 
 const POLLS_A_PASS = 500;
 /** After this a poll still ends, with `unavailable` for the reason. */
 const REFUSAL_SECONDS = 120;
-const AUDIENCE = 'ticket';
 
 /** Names one attempt to order, so that any instance can say what became of it. */
-export interface Ticket extends Omit<OrderRequest, 'metadata' | 'claims'> {
+export interface Ticket extends Omit<OrderRequest, 'metadata' | 'claims' | 'pass'> {
   id: string;
 }
 
@@ -32,29 +31,23 @@ function keyOf(saleId: string, buyerId: string, key: string): string {
 export class Tickets {
   readonly #database: Database;
   readonly #redis: Redis;
-  readonly #sign: (ticket: Ticket) => string;
-  readonly #verify: (token: string) => Ticket;
+  readonly #seal: Seal<Ticket>;
   readonly #idPrefix = randomBytes(9).toString('base64url');
   #issued = 0;
 
   constructor(database: Database, redis: Redis, signingKey: Buffer) {
     this.#database = database;
     this.#redis = redis;
-    this.#sign = createSigner({ key: signingKey, algorithm: 'HS256', aud: AUDIENCE, noTimestamp: true });
-    this.#verify = createVerifier({ key: signingKey, algorithms: ['HS256'], allowedAud: AUDIENCE });
+    this.#seal = new Seal(signingKey, 'ticket');
   }
 
   issue({ saleId, buyerId, key, quantity, deadline }: OrderRequest): { id: string; token: string } {
     const id = this.#idPrefix + (this.#issued++).toString(36);
-    return { id, token: this.#sign({ id, saleId, buyerId, key, quantity, deadline }) };
+    return { id, token: this.#seal.sign({ id, saleId, buyerId, key, quantity, deadline }) };
   }
 
   read(token: string): Ticket | undefined {
-    try {
-      return this.#verify(token);
-    } catch {
-      return undefined;
-    }
+    return this.#seal.open(token);
   }
 
   /** Lets a poll end before the deadline, and with the reason. Losing it costs only that. */

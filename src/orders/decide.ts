@@ -2,9 +2,9 @@ import type { Order } from '../../db/orders.ts';
 import type { Sale } from '../../db/sales.ts';
 import { orderId } from '../common/ids.ts';
 import type { RefusalCode } from '../common/refusal.ts';
-import { isEligible, remainingOf, type SaleState, scopeOf, stateOf } from '../sales/state.ts';
+import { remainingOf, type SaleState, scopeOf, stateOf } from '../sales/state.ts';
 import type { Books } from './books.ts';
-import type { Decision, OrderRequest } from './request.ts';
+import { type Decision, type OrderRequest, whyShutOut } from './request.ts';
 
 const CLOSED: Partial<Record<SaleState, RefusalCode>> = { upcoming: 'not_started', paused: 'paused', ended: 'ended' };
 
@@ -66,7 +66,8 @@ class Ledger {
     if (earlier) return earlier.quantity === quantity ? earlier : 'key_reused';
 
     if (this.#closed) return this.#closed;
-    if (!isEligible(this.#sale, request.claims)) return 'not_eligible';
+    const shutOut = whyShutOut(this.#sale, request, this.#now);
+    if (shutOut) return shutOut;
     if (account.units + quantity > this.#sale.limitPerBuyer) return 'limit_reached';
     const remaining = remainingOf(this.#sale) - this.taken;
     if (quantity > remaining) return remaining > 0 ? 'not_enough_stock' : 'sold_out';

@@ -1,14 +1,29 @@
 import type { Order, OrderKey } from '../../db/orders.ts';
+import type { Sale } from '../../db/sales.ts';
 import type { RefusalCode } from '../common/refusal.ts';
+import { isEligible, scopeOf } from '../sales/state.ts';
+
+/** A pass whose signature and buyer have been checked. */
+export interface Pass {
+  scope: string;
+  lapsesAt: number;
+}
 
 export interface OrderRequest extends OrderKey {
   quantity: number;
   metadata: unknown;
   /** Of the buyer's token. */
   claims: Record<string, unknown>;
+  pass: Pass | undefined;
   /** On MySQL's clock. After it the request can never become an order, which is what lets a poll end. */
   deadline: number;
 }
 
 /** `wait`: nothing forbids the order, but its group held no unit for it. */
 export type Decision = Order | RefusalCode | 'wait';
+
+/** Why this buyer may not buy in this sale, whatever its stock. */
+export function whyShutOut(sale: Sale, { claims, pass }: OrderRequest, now: number): RefusalCode | undefined {
+  if (!isEligible(sale, claims)) return 'not_eligible';
+  return sale.gate && !(pass && pass.lapsesAt > now && pass.scope === scopeOf(sale)) ? 'pass_required' : undefined;
+}

@@ -79,6 +79,7 @@ export class ShopWindow {
         limitPerBuyer: sale.limitPerBuyer,
         payWithinSeconds: sale.payWithinSeconds,
         campaign: sale.campaign,
+        gate: sale.gate,
       };
     });
   }

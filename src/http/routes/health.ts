@@ -15,7 +15,7 @@ export const healthRoutes = [
   route({
     method: 'GET',
     path: '/healthz',
-    access: 'public',
+    access: 'probe',
     summary: 'The process is alive',
     replies: { 200: replies.fine },
     handle: () => OK,
@@ -23,7 +23,7 @@ export const healthRoutes = [
   route({
     method: 'GET',
     path: '/readyz',
-    access: 'public',
+    access: 'probe',
     summary: "The instance has started and is not stopping. A shared server's outage does not change this",
     replies: { 200: replies.fine },
     handle: (readiness) => (readiness.isReady() ? OK : NOT_READY),

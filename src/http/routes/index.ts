@@ -3,6 +3,7 @@ import { describeApi } from '../openapi.ts';
 import { type Parts, route } from '../parts.ts';
 import type { AnyRoute } from '../route.ts';
 import { eventRoutes } from './events.ts';
+import { gateRoutes } from './gate.ts';
 import { healthRoutes, type Readiness } from './health.ts';
 import { itemRoutes } from './items.ts';
 import { lifeCycleRoutes } from './life-cycle.ts';
@@ -18,6 +19,7 @@ let document: string | undefined;
 export const ROUTES: AnyRoute<Parts & Readiness>[] = [
   ...orderingRoutes,
   ...shopWindowRoutes,
+  ...gateRoutes,
   ...lifeCycleRoutes,
   ...orderRoutes,
   ...eventRoutes,

@@ -19,6 +19,7 @@ export const orderingRoutes = [
     params: fields.byId,
     body: fields.object({
       quantity: fields.wholeNumber(1, LIMITS.orderQuantity).default(1),
+      pass: z.string({ error: 'must be the text of a pass' }).nullish(),
       metadata: fields.metadata.optional(),
     }),
     keyed: true,
@@ -31,14 +32,16 @@ export const orderingRoutes = [
       'not_started',
       'ended',
       'paused',
+      'pass_required',
       'not_eligible',
       'key_reused',
       'overloaded',
     ],
-    async handle(parts, { params, body: { quantity, metadata = null }, key, buyer, ctx }) {
-      const wait = !RESPOND_ASYNC.test(ctx.get('prefer'));
-      const request = { saleId: params.id, buyerId: buyer.id, claims: buyer.claims, key, quantity, metadata };
-      const result = await placeOrder(parts, request, wait);
+    async handle(parts, { params, body: { quantity, pass: token, metadata = null }, key, buyer, ctx }) {
+      const client = RESPOND_ASYNC.test(ctx.get('prefer')) ? undefined : ctx.req.socket;
+      const pass = token ? parts.gatekeeper.readPass(token, buyer.id) : undefined;
+      const request = { saleId: params.id, buyerId: buyer.id, claims: buyer.claims, key, quantity, metadata, pass };
+      const result = await placeOrder(parts, request, client);
       if (typeof result === 'string') return PLAIN[result];
       if (!(result instanceof Queued)) return result;
       ctx.status = 202;

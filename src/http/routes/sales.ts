@@ -21,6 +21,13 @@ const terms = {
   rehearsal: fields.flag,
   campaign: fields.campaign.nullable(),
   requireClaims: fields.claims.nullable(),
+  gate: fields
+    .object({
+      captcha: fields.flag.default(false),
+      passesPerUnit: fields.wholeNumber(1, LIMITS.passesPerUnit).default(10),
+      passSeconds: fields.wholeNumber(1, LIMITS.passSeconds).default(600),
+    })
+    .nullable(),
 };
 
 const FIGURES = ['id', 'itemName', 'claimed', 'remaining', 'unpaid', 'state', 'version'];
@@ -46,6 +53,7 @@ export const saleRoutes = [
       rehearsal: terms.rehearsal.default(false),
       campaign: terms.campaign.default(null),
       requireClaims: terms.requireClaims.default(null),
+      gate: terms.gate.default(null),
     }),
     replies: { 201: replies.sale },
     refusals: ['not_found', 'not_enough_stock'],

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
-import { reportTrouble } from '../common/log.ts';
-import { SetupError } from '../common/setup-error.ts';
-import { TIMING } from '../common/timing.ts';
-import { waitFor } from '../common/wait-for.ts';
+import { reportTrouble } from './log.ts';
+import { SetupError } from './setup-error.ts';
+import { TIMING } from './timing.ts';
+import { waitFor } from './wait-for.ts';
 
 export type Script<Reply> = (keys: string[], args: (string | number)[]) => Promise<Reply>;
 

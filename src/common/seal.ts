@@ -1,0 +1,21 @@
+import { createSigner, createVerifier } from 'fast-jwt';
+
+/** Signs what is handed to a buyer, so that any instance can trust it later with no round trip. */
+export class Seal<Contents extends object> {
+  readonly sign: (contents: Contents) => string;
+  readonly #verify: (token: string) => Contents;
+
+  /** A token of one `purpose` is worthless for another. */
+  constructor(key: Buffer, purpose: string) {
+    this.sign = createSigner({ key, algorithm: 'HS256', aud: purpose, noTimestamp: true });
+    this.#verify = createVerifier({ key, algorithms: ['HS256'], allowedAud: purpose });
+  }
+
+  open(token: string): Contents | undefined {
+    try {
+      return this.#verify(token);
+    } catch {
+      return undefined;
+    }
+  }
+}
