@@ -97,6 +97,23 @@ export async function checkBooks(
   return { ...outcomes, stored, figures };
 }
 
+/** For requests that store nothing. Any answer but those `expected` is a failure. */
+export async function besideBareKoa(bench: Bench, requests: Buffer[], expected: number[]): Promise<Figures> {
+  const baseline = await rushBareKoa(bench, requests);
+  const measured = await rushService(bench, requests);
+  if ([...measured.statuses.keys()].some((status) => !expected.includes(status))) {
+    throw new Error(`Unexpected answers: ${JSON.stringify([...measured.statuses])}`);
+  }
+  const perSecond = measured.answered / measured.seconds;
+  return {
+    'Answers/s': perSecond,
+    'Share of bare Koa, %': (100 * perSecond) / baseline.perSecond,
+    ...measured.figures,
+    ...cpuPer('answer', measured.answered, measured.cpuMicros),
+    ...baseline.figures,
+  };
+}
+
 export interface Crowd {
   saleId: string;
   requests: Buffer[];

@@ -26,6 +26,7 @@ export interface Stack {
   database: Pool;
   jwtSecret: string;
   adminToken: string;
+  redisUrl: string;
   /** The processes whose CPU time is reported, by name. */
   pids: Record<string, number>;
 }
@@ -72,6 +73,7 @@ export async function startStack(
     database,
     jwtSecret: settings.JWT_SECRET,
     adminToken: settings.ADMIN_TOKEN,
+    redisUrl: redis.url,
     pids: {
       service: service.pid,
       MySQL: mysql.pid,

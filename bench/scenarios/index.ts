@@ -4,7 +4,10 @@ import { csvExport } from './export.ts';
 import { feed } from './feed.ts';
 import { headline } from './headline.ts';
 import { oneSale } from './one-sale.ts';
+import { overload } from './overload.ts';
 import { payments } from './payments.ts';
+import { positions } from './positions.ts';
+import { waitingRoom } from './waiting-room.ts';
 
 /** By their name on the command line, in the order that they run. */
 export const SCENARIOS: Record<string, Scenario> = {
@@ -14,4 +17,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   payments,
   expiry,
   export: csvExport,
+  positions,
+  'waiting-room': waitingRoom,
+  overload,
 };

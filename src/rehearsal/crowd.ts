@@ -17,9 +17,19 @@ export function encodeRequest({ method, url, headers = {}, json }: RequestParts)
   return Buffer.from(`${head}\r\n${body}`);
 }
 
-export interface CrowdPlan {
-  url: string;
+export interface Login {
   jwtSecret: string;
+  issuer?: string | undefined;
+  audience?: string | undefined;
+}
+
+export function tokenSigner({ jwtSecret, issuer, audience }: Login): (buyerId: string) => string {
+  const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: '1d', iss: issuer, aud: audience });
+  return (sub) => sign({ sub });
+}
+
+export interface CrowdPlan extends Login {
+  url: string;
   saleId: string;
   buyers: number;
 }
@@ -28,14 +38,14 @@ export interface CrowdPlan {
  * One order for each of many new buyers, signed ahead so that signing is not timed.
  * Ids and keys are random, as a shop's are: ascending ones would be easy on MySQL's indexes.
  */
-export function prepareOrders({ url, jwtSecret, saleId, buyers }: CrowdPlan): Buffer[] {
-  const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: '1h' });
+export function prepareOrders({ url, saleId, buyers, ...login }: CrowdPlan): Buffer[] {
+  const sign = tokenSigner(login);
   const orders = new URL(`/v1/sales/${saleId}/orders`, url);
   return Array.from({ length: buyers }, () =>
     encodeRequest({
       method: 'POST',
       url: orders,
-      headers: { Authorization: `Bearer ${sign({ sub: randomUUID() })}`, 'Idempotency-Key': randomUUID() },
+      headers: { Authorization: `Bearer ${sign(randomUUID())}`, 'Idempotency-Key': randomUUID() },
       json: { quantity: 1 },
     }),
   );
