@@ -87,7 +87,7 @@ export default function drawCaptcha(text: string): string {
   pen.clearRect(0, 0, WIDTH, HEIGHT);
   pen.fillRect(0, 0, WIDTH, HEIGHT);
   const warp = randomWarp();
-  const spacing = between(36, 40);
+  const spacing = between(37, 41);
   const firstX = (WIDTH - spacing * (text.length - 1)) / 2 + between(-10, 10);
   for (const [index, character] of text.split('').entries()) {
     const thickness = between(3.4, 4.4);

@@ -22,6 +22,8 @@ async function startPool(): Promise<Piscina<string, string>> {
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: IDLE_MS,
+    // No font is used, so the canvas library need not look for any.
+    env: { ...process.env, DISABLE_SYSTEM_FONTS_LOAD: '1' },
     // The worker's event loop must turn between images for native buffers to be freed.
     atomics: 'disabled',
     resourceLimits: { maxYoungGenerationSizeMb: 4 },
