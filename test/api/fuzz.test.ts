@@ -46,6 +46,7 @@ describe('requests drawn at random', () => {
         const { sku } = await shop.item({ stock: 1_000_000 });
         const sale = await shop.sale({ sku, quantity: 1000, limitPerBuyer: 1000, endsAt: secondsFromNow(600) });
         const order = await shop.buy(sale, { buyer: 'A' });
+        if (/passes|challenges|waiting-room/.test(template)) await shop.change(sale, { gate: { captcha: true } });
         const realId = template.includes('/items/') ? sku : template.includes('/orders/') ? order.id : sale.id;
         const queryNames = (operation.parameters ?? []).filter((given) => given.in === 'query').map(({ name }) => name);
         const schema = operation.requestBody?.content['application/json'].schema;

@@ -8,7 +8,7 @@ import { startRedis } from '../../src/local/redis.ts';
 import { startRocketMq } from '../../src/local/rocketmq.ts';
 import type { PrivateServer, ServerOptions } from '../../src/local/server.ts';
 import { FaultProxy } from '../support/fault-proxy.ts';
-import { run, type Settings } from '../support/program.ts';
+import { NO_RATE_LIMITS, run, type Settings } from '../support/program.ts';
 import { temporaryDir } from '../support/servers.ts';
 import { ADMIN_TOKEN, JWT_SECRET } from '../support/tokens.ts';
 import type { Ledger } from './ledger.ts';
@@ -74,7 +74,7 @@ export class Cluster {
 
     const [DATABASE_URL, REDIS_URL] = [this.servers.MySQL.running!.url, this.servers.Redis.running!.url];
     const BROKER_URL = this.brokerProxy?.url ?? 'embedded';
-    this.settings = { PORT: '0', DATABASE_URL, REDIS_URL, BROKER_URL, ADMIN_TOKEN, JWT_SECRET };
+    this.settings = { PORT: '0', DATABASE_URL, REDIS_URL, BROKER_URL, ADMIN_TOKEN, JWT_SECRET, ...NO_RATE_LIMITS };
     this.#pool = createPool({ uri: DATABASE_URL, timezone: 'Z', decimalNumbers: true });
     const { code, stderr } = await run(['migrate'], this.settings);
     expect(code, stderr).to.equal(0);

@@ -47,6 +47,7 @@ export interface Purchase extends Call {
   key?: string;
   quantity?: unknown;
   metadata?: unknown;
+  pass?: unknown;
 }
 
 /** The operator and the buyers. For the auditor, order requests go into `history` and payments into `notices`. */
@@ -96,12 +97,12 @@ export class Client {
   }
 
   async order(sale: { id: string }, purchase: Purchase = {}): Promise<Answer & { attempt: Attempt }> {
-    const { buyer = randomUUID(), key = randomUUID(), quantity, metadata, ...call } = purchase;
+    const { buyer = randomUUID(), key = randomUUID(), quantity, metadata, pass, ...call } = purchase;
     const attempt: Attempt = { saleId: sale.id, buyer, key, sentAt: performance.now() };
     this.history.push(attempt);
     const answer = await this.call('POST', `/v1/sales/${sale.id}/orders`, {
       token: tokenFor(buyer),
-      json: { quantity, metadata },
+      json: { quantity, metadata, pass },
       ...call,
       headers: { 'idempotency-key': key, ...call.headers },
     }).catch((error) => {

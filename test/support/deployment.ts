@@ -4,7 +4,7 @@ import { createConnection, createPool, type Pool } from 'mysql2/promise';
 import { Client } from './client.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { Instance, type Role } from './instance.ts';
-import { run, type Settings } from './program.ts';
+import { NO_RATE_LIMITS, run, type Settings } from './program.ts';
 import { INSTALL_MS, sharedMysql, sharedRedis, sharedRocketMq, takeNamespace } from './servers.ts';
 import { ADMIN_TOKEN, JWT_SECRET } from './tokens.ts';
 import { eventually } from './wait.ts';
@@ -44,6 +44,7 @@ export class Deployment extends Client {
       BROKER_URL: brokerServer?.url ?? 'embedded',
       ADMIN_TOKEN,
       JWT_SECRET,
+      ...NO_RATE_LIMITS,
       ...settings,
     };
     if (migrated) {

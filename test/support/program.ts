@@ -4,6 +4,9 @@ import { fileURLToPath } from 'node:url';
 
 export type Settings = Record<string, string | undefined>;
 
+/** Tests poll, and repeat requests, far faster than any buyer. */
+export const NO_RATE_LIMITS = { BUYER_RATE_LIMIT: '0', ADDRESS_RATE_LIMIT: '0' };
+
 const CLI = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 const SHOWN_CHARACTERS = 8000;
 const running = new Set<Program>();

@@ -13,7 +13,15 @@ export interface Books {
 export const LIVE = ['unpaid', 'paid', 'shipped', 'received'];
 
 // These refuse a request before its key is looked up, or for its other quantity.
-const SILENT_ON_KEYS = ['invalid_request', 'too_large', 'unauthorized', 'key_reused', 'overloaded', 'unavailable'];
+const SILENT_ON_KEYS = [
+  'invalid_request',
+  'too_large',
+  'unauthorized',
+  'rate_limited',
+  'key_reused',
+  'overloaded',
+  'unavailable',
+];
 
 export function liveUnits(orders: any[]) {
   return sumOfQuantities(orders.filter((order) => LIVE.includes(order.status)));
