@@ -7,7 +7,7 @@ import { problemJson } from './problem.ts';
 const MAX_RETRY_SECONDS = 3;
 
 /** Text is JSON that is written already. Headers that were set on `ctx` go out too. */
-export function send({ res }: Context, reply: object | string): void {
+export function send({ res, app }: Context, reply: object | string): void {
   if (reply instanceof Readable) return sendCsv(res, reply);
   let status = res.statusCode;
   let json: string;
@@ -22,7 +22,8 @@ export function send({ res }: Context, reply: object | string): void {
       // Jittered, so that a crowd that was refused together does not return together.
       const seconds = 1 + Math.floor(Math.random() * MAX_RETRY_SECONDS);
       headers.push('Retry-After', `${seconds}`);
-      if (reply.code === 'overloaded') restConnection(res, seconds);
+      // A proxy's connection carries other clients' requests too, such as payments and probes.
+      if (reply.code === 'overloaded' && !app.proxy) restConnection(res, seconds);
     }
   } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
   headers.push('Content-Length', `${Buffer.byteLength(json)}`);
@@ -45,7 +46,7 @@ function restConnection(res: Context['res'], seconds: number): void {
   res.once('close', () =>
     setImmediate(() => {
       socket?.pause();
-      setTimeout(() => socket?.resume(), seconds * 1000);
+      setTimeout(() => socket?.resume(), seconds * 1000).unref();
     }),
   );
 }

@@ -56,11 +56,14 @@ export class OrderDesk implements Job {
 
   constructor(pipeline: Pipeline, capacity: number, ordersPerSecond: number) {
     this.#longestLane = Math.ceil((ordersPerSecond * (TIMING.request - 1000)) / 1000);
-    this.#orderLane = new Batcher(Math.min(GROUP_CAP, Math.ceil(ordersPerSecond / 10)), async (waiting) => {
+    const groupCap = Math.min(GROUP_CAP, Math.ceil(ordersPerSecond / 10));
+    // A group is paid for by the pause after it, so the pace leaves room for one more at the very end of any second.
+    const pace = ordersPerSecond - groupCap + 1;
+    this.#orderLane = new Batcher(groupCap, async (waiting) => {
       const began = performance.now();
       const served = await this.#order(waiting);
-      const early = (1000 * served) / ordersPerSecond - (performance.now() - began);
-      if (early > 0) await sleep(early);
+      const early = (1000 * served) / pace - (performance.now() - began);
+      if (early > 0) await sleep(Math.ceil(early));
     });
     this.#pipeline = pipeline;
     this.#capacity = capacity;
