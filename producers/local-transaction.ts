@@ -1,12 +1,12 @@
 import { recordEvents } from '../db/events.ts';
-import { insertOrders } from '../db/orders.ts';
+import { insertOrders, type Order } from '../db/orders.ts';
 import { lockSalesAndCampaigns, moveUnits, type Sale } from '../db/sales.ts';
 import { commitLogs, type StockLogName } from '../db/stock-logs.ts';
 import { troubleReporter } from '../src/common/log.ts';
 import { readBooks } from '../src/orders/books.ts';
 import { decideGroup, type Grant } from '../src/orders/decide.ts';
 import type { Decision, OrderRequest } from '../src/orders/request.ts';
-import { countOf } from '../src/sales/state.ts';
+import { countOf, scopeOf } from '../src/sales/state.ts';
 import type { Pipeline } from './pipeline.ts';
 
 const leftToLapse = troubleReporter('a hold in Redis was left to lapse');
@@ -20,6 +20,7 @@ export class LocalTransaction {
   readonly #requests: OrderRequest[];
   readonly #grants = new Map<string, Grant>();
   #salesAfter: Sale[] = [];
+  #newOrders: Order[] = [];
   /** True only once the transaction is known to have committed. */
   decisions: Decision[] = [];
 
@@ -67,6 +68,7 @@ export class LocalTransaction {
       ]);
       if (!stillPending) throw new Error('A check-back rolled the stock log back first');
       this.decisions = decisions;
+      this.#newOrders = newOrders;
       this.#salesAfter = books.sales.map((sale) => {
         const units = taken.get(sale.id);
         return units ? { ...sale, claimed: sale.claimed + units, version: sale.version + 1 } : sale;
@@ -81,6 +83,16 @@ export class LocalTransaction {
     return this.#pipeline.holds
       .drop(this.#logs.map(({ id, saleId }) => ({ id, saleId, count: counts.get(saleId) })))
       .catch(leftToLapse);
+  }
+
+  /** After the commit: passes that have bought make way for the next buyers. */
+  spendPasses(): void {
+    const scopes = new Map(this.#salesAfter.filter(({ gate }) => gate).map((sale) => [sale.id, scopeOf(sale)]));
+    if (scopes.size === 0) return;
+    for (const { saleId, buyerId } of this.#newOrders) {
+      const scope = scopes.get(saleId);
+      if (scope) this.#pipeline.gatekeeper.markUsed(scope, buyerId);
+    }
   }
 
   dropHolds(): Promise<void> {

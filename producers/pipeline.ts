@@ -11,4 +11,5 @@ export interface Pipeline {
   holds: Holds;
   clock: Clock;
   knownSales: KnownSales;
+  gatekeeper: { markUsed(scope: string, buyerId: string): void };
 }

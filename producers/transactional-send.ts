@@ -57,6 +57,7 @@ export async function sendGroup(pipeline: Pipeline, sales: Sale[], requests: Ord
     const rolledBack = await giveUp().catch(() => Promise.reject(error));
     if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
   }
+  local.spendPasses();
   // 4. The message commit. If it is lost, the broker checks back.
   const committed = half?.commit().catch(troubleReporter('a message commit was left to the check-back'));
   return { decisions: local.decisions, finished: Promise.all([local.publishCounts(), committed]) };

@@ -116,7 +116,9 @@ async function connect(
 
   const broker = await createBroker(settings.BROKER_URL, settings.NAMESPACE);
   closers.push(() => broker.close());
-  const pipeline = { database, broker, clock, holds: new Holds(redis), knownSales: new KnownSales() };
+  const gatekeeper = new Gatekeeper(database, redis, clock, signingKey);
+  closers.push(() => gatekeeper.close());
+  const pipeline = { database, broker, clock, holds: new Holds(redis), knownSales: new KnownSales(), gatekeeper };
   const effects = role !== 'api' || broker.inProcess ? EFFECTS : [];
   await broker.connect(
     createCheckBack(pipeline),
@@ -125,8 +127,6 @@ async function connect(
   );
 
   const desk = new OrderDesk(pipeline, settings.QUEUE_SIZE, settings.MAX_ORDERS_PER_SECOND || Number.POSITIVE_INFINITY);
-  const gatekeeper = new Gatekeeper(database, redis, clock, signingKey);
-  closers.push(() => gatekeeper.close());
   const rateLimits = {
     buyers: new RateLimit(redis, clock, 'buyer', settings.BUYER_RATE_LIMIT),
     addresses: new RateLimit(redis, clock, 'address', settings.ADDRESS_RATE_LIMIT),

@@ -80,7 +80,7 @@ export class Gatekeeper {
   }
 
   /** A pass that has bought makes way for the next buyer. */
-  markUsed({ scope }: Pass, buyerId: string): void {
+  markUsed(scope: string, buyerId: string): void {
     this.#markUsed({ scope, buyerId }).catch(stillCounts);
   }
 

@@ -65,11 +65,11 @@ export function createApp<Parts>({ routes, parts, door, settings, otherwise }: A
       const { path, method } = ctx.request;
       // The router's own middleware tries every route, and builds a chain for each request. The first match will do.
       match = table.find(({ layer }) => layer.methods.includes(method) && layer.match(path));
-      if (!match) return send(ctx, refuseUnmatched(ctx));
-      const { layer, route, status } = match;
-      const caller = door(route.access, ctx);
+      const caller = door(match?.route.access ?? 'public', ctx);
       const buyer = caller instanceof Promise ? await caller : caller;
       if (buyer instanceof Refusal) return send(ctx, buyer);
+      if (!match) return send(ctx, refuseUnmatched(ctx));
+      const { layer, route, status } = match;
       const params = route.params?.safeParse(layer.params(path, layer.captures(path)));
       if (params?.success === false) return send(ctx, NO_SUCH_ID);
       ctx.res.statusCode = status;

@@ -2,7 +2,6 @@ import type { Order } from '../../db/orders.ts';
 import { troubleReporter } from '../common/log.ts';
 import type { RefusalCode } from '../common/refusal.ts';
 import { TIMING } from '../common/timing.ts';
-import type { Gatekeeper } from '../gate/gatekeeper.ts';
 import type { OrderRequest } from '../orders/request.ts';
 import type { Clock } from '../sales/clock.ts';
 import type { Attempt, OrderDesk } from './order-desk.ts';
@@ -16,7 +15,7 @@ export class Queued {
 
 /** Resolves to the outcome, or to a ticket: when the outcome is unknown or, with no waiting `client`, once it is queued. */
 export function placeOrder(
-  { desk, tickets, clock, gatekeeper }: { desk: OrderDesk; tickets: Tickets; clock: Clock; gatekeeper: Gatekeeper },
+  { desk, tickets, clock }: { desk: OrderDesk; tickets: Tickets; clock: Clock },
   request: Omit<OrderRequest, 'deadline'>,
   client: Attempt['client'],
 ): Promise<Order | RefusalCode | Queued> {
@@ -41,7 +40,6 @@ export function placeOrder(
       client,
       onQueued: client ? undefined : giveTicket,
       answer(outcome) {
-        if (attempt.pass && typeof outcome !== 'string') gatekeeper.markUsed(attempt.pass, attempt.buyerId);
         if (outcome === 'unknown') giveTicket();
         else if (!ticketId) resolve(outcome);
         else if (typeof outcome === 'string') tickets.recordRefusal({ id: ticketId, code: outcome }).catch(notKept);

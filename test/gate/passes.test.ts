@@ -24,6 +24,16 @@ describe('passes', () => {
     expect(await gate.count(sale)).to.eql({ waiting: 0, passesOut: 1 });
   });
 
+  it('stay out when they are shown to another sale, where they buy nothing', async () => {
+    const [sale, ungated] = [await shop.sale({ gate: {} }), await shop.sale()];
+    const [shown, spent] = [await gate.pass(sale, 'ann'), await gate.pass(sale, 'bob')];
+    const [via] = shop.instances;
+    bodyOf(await gate.order(ungated, 'ann', shown, { via }), 201);
+    bodyOf(await gate.order(sale, 'bob', spent, { via }), 201);
+    await eventually(async () => expect(await gate.count(sale)).to.eql({ waiting: 0, passesOut: 1 }), 3000);
+    expect(await gate.pass(sale, 'ann')).to.equal(shown);
+  });
+
   it('go to those who wait as they lapse, in order', async () => {
     const sale = await shop.sale({ quantity: 1, gate: { passesPerUnit: 1, passSeconds: 1 } });
     const first = bodyOf(await gate.ask(sale, 'ann'), 201);
