@@ -1,3 +1,4 @@
+import mysql from 'mysql2';
 import { stockLogOf } from '../src/common/ids.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { orderIdsOfPayment } from './payments.ts';
@@ -86,28 +87,24 @@ function toOrder(row: Order): Order {
   return row;
 }
 
+/** For one group. Its orders in a sale differ only in their buyers' parts, so the rest is escaped once for all of them. */
 export async function insertOrders(session: Session, orders: Order[]): Promise<void> {
   if (orders.length === 0) return;
+  const sharedBySale = new Map<string, string>();
+  const rows = orders.map((order) => {
+    let shared = sharedBySale.get(order.saleId);
+    if (!shared) {
+      const { saleId, sku, itemName, unitPrice, currency, createdAt, payBy } = order;
+      const times = [sqlTime(createdAt), sqlTime(payBy)];
+      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, unitPrice, currency, ...times]);
+      sharedBySale.set(saleId, shared);
+    }
+    const { id, buyerId, idempotencyKey, quantity, metadata } = order;
+    return `('${id}',${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${mysql.escape(toJsonColumn(metadata))},${shared})`;
+  });
   await session.change(
-    `INSERT INTO orders (id, sale_id, stock_log_id, buyer_id, idempotency_key, sku, item_name, quantity, unit_price,
-       currency, metadata, created_at, pay_by) VALUES ?`,
-    [
-      orders.map((order) => [
-        order.id,
-        order.saleId,
-        stockLogOf(order.id),
-        order.buyerId,
-        order.idempotencyKey,
-        order.sku,
-        order.itemName,
-        order.quantity,
-        order.unitPrice,
-        order.currency,
-        toJsonColumn(order.metadata),
-        sqlTime(order.createdAt),
-        sqlTime(order.payBy),
-      ]),
-    ],
+    `INSERT INTO orders (id, buyer_id, idempotency_key, quantity, metadata, sale_id, stock_log_id, sku, item_name,
+       unit_price, currency, created_at, pay_by) VALUES ${rows.join()}`,
   );
 }
 

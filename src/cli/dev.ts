@@ -5,11 +5,11 @@ import { startStack } from '../local/stack.ts';
 import { startService } from '../service.ts';
 import { demoToken, ensureDemoSale } from './demo.ts';
 import { migrateAt } from './migrate.ts';
-import { stopSignal } from './stop-signal.ts';
+import { stopSignal } from './roomy-thread.ts';
 
 export async function dev(broker: 'embedded' | 'rocketmq' | undefined): Promise<void> {
   const stack = await startStack({ env: process.env, broker });
-  const { signal, stopped } = stopSignal();
+  const { signal, stopped } = await stopSignal();
   try {
     const env = { LOG_LEVEL: 'warn', ...process.env, ...stack.env };
     await migrateAt(readDatabaseSettings(env).DATABASE_URL);

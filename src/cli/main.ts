@@ -1,10 +1,7 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import { SetupError } from '../common/setup-error.ts';
-
-// By default V8 lets the heap reach four times its live size, nearly all of it requests that are answered already.
-setFlagsFromString('--heap-growing-percent=150');
+import { inRoomyThread } from './roomy-thread.ts';
 
 const program = new Command('doorbuster')
   .description('A flash-sale order service. Settings come from the environment.')
@@ -15,7 +12,7 @@ program
   .command('dev')
   .description('run the whole service on private servers, with a demo sale')
   .addOption(new Option('--broker <name>', 'the default is embedded').choices(['embedded', 'rocketmq']))
-  .action(async ({ broker }) => (await import('./dev.ts')).dev(broker));
+  .action(({ broker }) => inRoomyThread(async () => (await import('./dev.ts')).dev(broker)));
 
 program
   .command('migrate')
@@ -26,7 +23,7 @@ program
   .command('serve')
   .description('run the service on your own servers')
   .addOption(new Option('--role <role>', 'run one half only').choices(['all', 'api', 'worker']).default('all'))
-  .action(async ({ role }) => (await import('./serve.ts')).serve(role));
+  .action(({ role }) => inRoomyThread(async () => (await import('./serve.ts')).serve(role)));
 
 program
   .command('audit')

@@ -1,10 +1,10 @@
 import { log } from '../common/log.ts';
 import { readSettings } from '../config/settings.ts';
 import { type Role, startService } from '../service.ts';
-import { stopSignal } from './stop-signal.ts';
+import { stopSignal } from './roomy-thread.ts';
 
 export async function serve(role: Role): Promise<void> {
-  const { signal, stopped } = stopSignal();
+  const { signal, stopped } = await stopSignal();
   try {
     const service = await startService(readSettings(process.env), role, signal);
     await stopped;

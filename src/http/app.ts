@@ -1,11 +1,11 @@
 import type { RequestListener } from 'node:http';
-import Router from '@koa/router';
 import Koa, { type Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { type FieldError, Refusal } from '../common/refusal.ts';
 import type { Settings } from '../config/settings.ts';
 import { allowOrigins } from './cors.ts';
 import type { Door } from './door.ts';
+import { type Found, RouteFinder } from './find-route.ts';
 import { readJson, readKey, readQuery, validate } from './input.ts';
 import { PLAIN } from './problem.ts';
 import type { AnyRoute, Buyer, Reply } from './route.ts';
@@ -33,17 +33,12 @@ class SelfAnsweringKoa extends Koa {
 }
 
 export function createApp<Parts>({ routes, parts, door, settings, otherwise }: AppOptions<Parts>): RequestListener {
-  const router = new Router();
-  for (const { path, method } of routes) router.register(path, [method], []);
-  const table = router.stack.map((layer, index) => {
-    const route = routes[index] as AnyRoute<Parts>;
-    return { layer, route, status: Number(Object.keys(route.replies)[0]) };
-  });
+  const finder = new RouteFinder(routes);
 
   function refuseUnmatched(ctx: Context): Refusal {
-    const allowed = router.match(ctx.path, ctx.method).path.flatMap(({ methods }) => methods);
+    const allowed = finder.methodsAt(ctx);
     if (allowed.length === 0) return otherwise;
-    ctx.set('Allow', [...new Set(allowed)].join(', '));
+    ctx.set('Allow', allowed.join(', '));
     return PLAIN.method_not_allowed;
   }
 
@@ -60,20 +55,18 @@ export function createApp<Parts>({ routes, parts, door, settings, otherwise }: A
   }
 
   async function serve(ctx: Context): Promise<void> {
-    let match: (typeof table)[number] | undefined;
+    let match: Found<Parts> | undefined;
     try {
-      const { path, method } = ctx.request;
-      // The router's own middleware tries every route, and builds a chain for each request. The first match will do.
-      match = table.find(({ layer }) => layer.methods.includes(method) && layer.match(path));
+      match = finder.find(ctx);
       const caller = door(match?.route.access ?? 'public', ctx);
       const buyer = caller instanceof Promise ? await caller : caller;
       if (buyer instanceof Refusal) return send(ctx, buyer);
       if (!match) return send(ctx, refuseUnmatched(ctx));
-      const { layer, route, status } = match;
-      const params = route.params?.safeParse(layer.params(path, layer.captures(path)));
-      if (params?.success === false) return send(ctx, NO_SUCH_ID);
+      const { route, status, params } = match;
+      if (!params) return send(ctx, NO_SUCH_ID);
       ctx.res.statusCode = status;
-      send(ctx, await handle(route, ctx, buyer, params?.data, route.body && (await readJson(ctx))));
+      const reply = handle(route, ctx, buyer, params.data, route.body && (await readJson(ctx)));
+      send(ctx, reply instanceof Promise ? await reply : reply);
     } catch (error) {
       reportTrouble(`${match?.route.method} ${match?.route.path} failed`, error);
       if (ctx.res.headersSent) ctx.res.destroy();

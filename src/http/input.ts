@@ -11,8 +11,14 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** Whatever Content-Type says: `curl -d` calls JSON a form. No body is the same as `{}`. */
 export async function readJson(ctx: Context): Promise<unknown> {
   try {
-    const length = ctx.req.headers['content-length'];
-    const json = utf8.decode(await getRawBody(ctx.req, { limit: LIMITS.bodyBytes, length }));
+    const { req } = ctx;
+    const length = req.headers['content-length'];
+    // A small body comes in the packet of its headers. After this pause it is in the buffer, and needs no listeners.
+    await Promise.resolve();
+    const arrived = length ? req.readableLength === Number(length) : req.complete && req.readableLength === 0;
+    const fits = req.readableLength <= LIMITS.bodyBytes;
+    const bytes = arrived && fits ? req.read() : await getRawBody(req, { limit: LIMITS.bodyBytes, length });
+    const json = bytes ? utf8.decode(bytes) : '';
     return json.trim() === '' ? {} : JSON.parse(json);
   } catch (error) {
     if ((error as getRawBody.RawBodyError).type !== 'entity.too.large') {

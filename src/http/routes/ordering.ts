@@ -1,6 +1,8 @@
+import type { Context } from 'koa';
 import { z } from 'zod';
+import type { Order } from '../../../db/orders.ts';
 import { LIMITS } from '../../common/limits.ts';
-import { Refusal } from '../../common/refusal.ts';
+import { Refusal, type RefusalCode } from '../../common/refusal.ts';
 import { placeOrder, Queued } from '../../intake/place-order.ts';
 import * as fields from '../fields.ts';
 import { route } from '../parts.ts';
@@ -9,6 +11,14 @@ import * as replies from '../replies.ts';
 
 const RESPOND_ASYNC = /(?:^|,)\s*respond-async\s*(?:[,;]|$)/i;
 const NO_SUCH_TICKET = Refusal.missing('ticket');
+
+function replyTo(ctx: Context, result: Order | RefusalCode | Queued): object {
+  if (typeof result === 'string') return PLAIN[result];
+  if (!(result instanceof Queued)) return result;
+  ctx.status = 202;
+  ctx.set('Location', `/v1/tickets/${result.ticket}`);
+  return { status: 'queued' };
+}
 
 export const orderingRoutes = [
   route({
@@ -37,16 +47,11 @@ export const orderingRoutes = [
       'key_reused',
       'overloaded',
     ],
-    async handle(parts, { params, body: { quantity, pass: token, metadata = null }, key, buyer, ctx }) {
+    handle(parts, { params, body: { quantity, pass: token, metadata = null }, key, buyer, ctx }) {
       const client = RESPOND_ASYNC.test(ctx.get('prefer')) ? undefined : ctx.req.socket;
       const pass = token ? parts.gatekeeper.readPass(token, buyer.id) : undefined;
       const request = { saleId: params.id, buyerId: buyer.id, claims: buyer.claims, key, quantity, metadata, pass };
-      const result = await placeOrder(parts, request, client);
-      if (typeof result === 'string') return PLAIN[result];
-      if (!(result instanceof Queued)) return result;
-      ctx.status = 202;
-      ctx.set('Location', `/v1/tickets/${result.ticket}`);
-      return { status: 'queued' };
+      return placeOrder(parts, request, client).then((result) => replyTo(ctx, result));
     },
   }),
   route({

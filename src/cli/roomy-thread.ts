@@ -1,0 +1,37 @@
+import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
+import { isMainThread, parentPort, Worker } from 'node:worker_threads';
+
+/**
+ * A waiting request lives for a whole pass of the pipeline. In Node's default nursery it is copied twice and promoted,
+ * which takes a third of the processor. Only a new thread can be given a larger one. V8 makes three spaces of this.
+ */
+const NURSERY_MB = 192;
+
+/** Runs this same command again in such a thread, in which `command` is then called. */
+export async function inRoomyThread(command: () => Promise<void>): Promise<void> {
+  if (!isMainThread) return command();
+  // By default V8 lets the old generation reach four times its live size.
+  setFlagsFromString('--heap-growing-percent=50');
+  const worker = new Worker(new URL('main.js', import.meta.url), {
+    argv: process.argv.slice(2),
+    resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB },
+  });
+  // Only the main thread gets signals. Until the command asks for them, they end the process as usual.
+  worker.once('message', () => {
+    for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => worker.postMessage('stop'));
+    worker.postMessage('relaying');
+  });
+  [process.exitCode] = await once(worker, 'exit');
+}
+
+/** Aborts at SIGTERM or Ctrl-C. Later signals change nothing: npm passes on a Ctrl-C that we have had already. */
+export async function stopSignal(): Promise<{ signal: AbortSignal; stopped: Promise<unknown> }> {
+  const controller = new AbortController();
+  const stopped = once(controller.signal, 'abort');
+  await new Promise((relaying) => {
+    parentPort?.on('message', (message) => (message === 'stop' ? controller.abort() : relaying(message)));
+    parentPort?.postMessage('relay signals');
+  });
+  return { signal: controller.signal, stopped };
+}
