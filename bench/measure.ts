@@ -78,12 +78,15 @@ export interface Books extends Outcomes {
 /** Audits the sale, then counts its rows in MySQL and holds them against what the buyers were told. */
 export async function checkBooks(
   { operator, database }: Stack,
-  saleId: string,
+  sales: string | string[],
   result: RushResult,
   earlier = 0,
 ): Promise<Books> {
-  await operator.audit(saleId);
-  const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id = ?', [saleId]);
+  const saleIds = [sales].flat();
+  for (const saleId of saleIds) await operator.audit(saleId);
+  const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id IN (?)', [
+    saleIds,
+  ]);
   const stored = Number(row?.n) - earlier;
   const outcomes = outcomesOf(result);
   checkStored(stored, outcomes);

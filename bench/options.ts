@@ -16,7 +16,7 @@ export function readOptions(): Options {
     .description('Measures the service on private servers, beside bare Koa. Exits 1 if the books are wrong.')
     .addOption(new Option('--scenarios <names...>', 'what to measure').choices(names).default(names))
     .addOption(new Option('--broker <name>', 'the broker to run on').choices(BROKERS).default('rocketmq'))
-    .option('--seconds <n>', 'the length of each timed rush', positiveInteger, 10)
+    .option('--seconds <n>', 'the length of each timed rush', positiveInteger, 4)
     .option('--rounds <n>', 'rounds after the warm-up', positiveInteger, 3)
     .option('--connections <n>', 'connections, each with one request in flight', positiveInteger, 1024)
     .option('--cpu-prof <folder>', "write the service's CPU profile there", (folder) => resolve(folder))

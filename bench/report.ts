@@ -2,9 +2,10 @@ import { availableParallelism, cpus, machine, totalmem, type } from 'node:os';
 import Table from 'cli-table3';
 import type { RowDataPacket } from 'mysql2';
 import { max, median, min } from 'simple-statistics';
-import type { Figures } from './scenario.ts';
+import type { Figures, Target } from './scenario.ts';
 import type { Stack } from './stack.ts';
 
+const PLAIN_STYLE = { head: [], border: [], compact: true };
 const numbers = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
 export async function describeMachine({ database }: Stack): Promise<string> {
@@ -22,11 +23,32 @@ export function tabulate(rounds: Figures[]): string {
   const table = new Table({
     head: ['', 'median', 'lowest', 'highest'],
     colAligns: ['left', 'right', 'right', 'right'],
-    style: { head: [], border: [], compact: true },
+    style: PLAIN_STYLE,
   });
   for (const label of Object.keys(rounds[0] ?? {})) {
     const values = rounds.map((figures) => Number(figures[label]));
     table.push([label, ...[median(values), min(values), max(values)].map(format)]);
+  }
+  return table.toString();
+}
+
+export interface Result {
+  name: string;
+  targets: Target[];
+  rounds: Figures[];
+}
+
+export function summarise(results: Result[]): string {
+  const table = new Table({ head: ['scenario', 'figure', 'median', 'target', ''], style: PLAIN_STYLE });
+  for (const { name, targets, rounds } of results) {
+    for (const target of targets) {
+      const value = median(rounds.map((figures) => Number(figures[target.figure])));
+      const [aim, met] =
+        'atLeast' in target
+          ? [`≥ ${target.atLeast}`, value >= target.atLeast]
+          : [`≤ ${target.atMost}`, value <= target.atMost];
+      table.push([name, target.figure, format(value), aim, met ? 'met' : 'MISSED']);
+    }
   }
   return table.toString();
 }

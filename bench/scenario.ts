@@ -11,8 +11,11 @@ export interface Bench extends Stack {
   crowdSize: number;
 }
 
+export type Target = { figure: string } & ({ atLeast: number } | { atMost: number });
+
 export interface Scenario {
   title: string;
+  targets?: Target[];
   /** Too slow to repeat: it has one round, and no warm-up. */
   once?: true;
   /** Measures once, baseline included, so that each ratio compares neighbours in time. Throws on a wrong result. */

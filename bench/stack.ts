@@ -11,6 +11,9 @@ import { startRocketMq } from '../src/local/rocketmq.ts';
 import { Operator } from '../src/rehearsal/operator.ts';
 import { compiled, runProgram, type Server, startServer } from './programs.ts';
 
+/** As a shop would size it: the index of buyers stays in memory for the largest table that is measured. */
+const MYSQL_MEGABYTES = 4096;
+
 export const BROKERS = ['rocketmq', 'embedded'] as const;
 
 export interface StackOptions {
@@ -21,6 +24,9 @@ export interface StackOptions {
 
 export interface Stack {
   service: Server;
+  /** Another instance on the same servers, started at the first call. */
+  serviceWith(changes: Record<string, string>): Promise<Server>;
+  settings: Record<string, string>;
   bareKoa: Server;
   operator: Operator;
   database: Pool;
@@ -43,7 +49,7 @@ export async function startStack(
   const dir = await mkdtemp(join(tmpdir(), 'doorbuster-bench-'));
   defer(() => rm(dir, { recursive: true, force: true }));
 
-  const mysql = owned(await startMysql({ dir: join(dir, 'mysql') }));
+  const mysql = owned(await startMysql({ dir: join(dir, 'mysql'), memoryMegabytes: MYSQL_MEGABYTES }));
   const redis = owned(await startRedis({ dir: join(dir, 'redis') }));
   const rocketMq =
     broker === 'rocketmq'
@@ -61,13 +67,23 @@ export async function startStack(
   const cli = compiled('src/cli/main.js');
   await runProgram([cli, 'migrate'], settings);
   const profiling = cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${cpuProf}`] : [];
-  const service = owned(await startServer([...profiling, cli, 'serve'], settings));
-  await untilReady(service.url);
+  const services = new Map<string, Server>();
+  async function serviceWith(changes: Record<string, string>): Promise<Server> {
+    const name = JSON.stringify(changes);
+    const server =
+      services.get(name) ?? owned(await startServer([...profiling, cli, 'serve'], { ...settings, ...changes }));
+    services.set(name, server);
+    await untilReady(server.url);
+    return server;
+  }
+  const service = await serviceWith({});
 
   const database = createPool(mysql.url);
   defer(() => database.end());
   return {
     service,
+    serviceWith,
+    settings,
     bareKoa: owned(await startServer([compiled('bench/bare-koa.js')])),
     operator: new Operator(service.url, settings.ADMIN_TOKEN),
     database,

@@ -10,6 +10,7 @@ const GIVE_UP_MS = 120_000;
 export const expiry: Scenario = {
   title: `${ORDERS.toLocaleString('en')} orders fall due together`,
   once: true,
+  targets: [{ figure: 'All back on sale after, s', atMost: 30 }],
   async round(bench) {
     const saleId = await sellOut(bench, ORDERS);
     const due = Date.now() + NOTICE_MS;

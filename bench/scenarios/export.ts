@@ -26,6 +26,7 @@ async function download(stack: Stack, rows: number): Promise<{ seconds: number; 
 export const csvExport: Scenario = {
   title: `${ORDERS.toLocaleString('en')} orders as CSV`,
   once: true,
+  targets: [{ figure: 'Peak RSS of the service, MB', atMost: 300 }],
   async round(bench) {
     const tenth = await download(bench, ORDERS / 10);
     const whole = await download(bench, ORDERS);

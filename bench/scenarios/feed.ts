@@ -3,6 +3,7 @@ import type { Scenario } from '../scenario.ts';
 
 export const feed: Scenario = {
   title: 'What the event feed costs: a sale beside a rehearsal sale, which writes no events',
+  targets: [{ figure: 'Share of the rate with no feed, %', atLeast: 90 }],
   async round(bench) {
     const rehearsal = await bench.operator.openSale(bench.crowdSize, { rehearsal: true });
     const without = await ordersPerSecond(bench, await prepareRush(bench, rehearsal));

@@ -1,18 +1,32 @@
 import type { Scenario } from '../scenario.ts';
+import { besideSql } from './beside-sql.ts';
+import { bigTable } from './big-table.ts';
 import { expiry } from './expiry.ts';
 import { csvExport } from './export.ts';
 import { feed } from './feed.ts';
 import { headline } from './headline.ts';
+import { loneOrder } from './lone-order.ts';
+import { manySales } from './many-sales.ts';
 import { oneSale } from './one-sale.ts';
 import { overload } from './overload.ts';
 import { payments } from './payments.ts';
 import { positions } from './positions.ts';
+import { routes } from './routes.ts';
+import { salePage } from './sale-page.ts';
+import { soak } from './soak.ts';
+import { variants } from './variants.ts';
 import { waitingRoom } from './waiting-room.ts';
 
-/** By their name on the command line, in the order that they run. */
+/** By their name on the command line. */
 export const SCENARIOS: Record<string, Scenario> = {
   'one-sale': oneSale,
+  'beside-sql': besideSql,
   headline,
+  'many-sales': manySales,
+  'sale-page': salePage,
+  'lone-order': loneOrder,
+  variants,
+  routes,
   feed,
   payments,
   expiry,
@@ -20,4 +34,6 @@ export const SCENARIOS: Record<string, Scenario> = {
   positions,
   'waiting-room': waitingRoom,
   overload,
+  'big-table': bigTable,
+  soak,
 };

@@ -3,6 +3,12 @@ import type { Scenario } from '../scenario.ts';
 
 export const oneSale: Scenario = {
   title: 'One sale with stock for all, a new buyer for each request',
+  targets: [
+    { figure: 'Share of bare Koa, %', atLeast: 50 },
+    { figure: 'Latency p99, ms', atMost: 250 },
+    { figure: 'Peak consumer lag, ms', atMost: 1000 },
+    { figure: 'Peak RSS of the service, MB', atMost: 300 },
+  ],
   async round(bench) {
     const { saleId, requests } = await prepareRush(bench);
     const baseline = await rushBareKoa(bench, requests);

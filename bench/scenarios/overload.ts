@@ -5,6 +5,7 @@ const TIMES = 10;
 
 export const overload: Scenario = {
   title: `${TIMES} times the connections that keep an instance busy, none of which heeds Retry-After`,
+  targets: [{ figure: 'Share of the usual rate, %', atLeast: 80 }],
   async round(bench) {
     const best = await ordersPerSecond(bench, await prepareRush(bench));
     const { saleId, requests } = await prepareRush(bench);

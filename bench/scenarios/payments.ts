@@ -10,6 +10,7 @@ const PAYERS = 256;
 
 export const payments: Scenario = {
   title: `Payments, on ${PAYERS} connections, for the sale that is being rushed`,
+  targets: [{ figure: 'Payments/s', atLeast: 1000 }],
   async round(bench) {
     const { service, database, adminToken, seconds } = bench;
     const saleId = await sellOut(bench, PAYMENTS_A_SECOND_AT_MOST * seconds, bench.crowdSize);

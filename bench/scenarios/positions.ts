@@ -7,6 +7,7 @@ const WAITING = 100_000;
 
 export const positions: Scenario = {
   title: `${WAITING.toLocaleString('en')} waiting buyers ask for their positions`,
+  targets: [{ figure: 'Share of bare Koa, %', atLeast: 50 }],
   async round(bench) {
     const saleId = await bench.operator.openSale(1, { gate: { passesPerUnit: 1 } });
     const url = new URL(`/v1/sales/${saleId}/passes`, bench.service.url);

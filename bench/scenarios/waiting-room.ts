@@ -16,6 +16,10 @@ async function usedMemory(redis: Redis): Promise<number> {
 export const waitingRoom: Scenario = {
   title: `${BUYERS.toLocaleString('en')} buyers in a waiting room, through its start`,
   once: true,
+  targets: [
+    { figure: 'Redis bytes for each buyer', atMost: 200 },
+    { figure: 'Longest Redis command from the start on, ms', atMost: 50 },
+  ],
   async round({ redisUrl }) {
     const redis = createRedis(redisUrl, 'bench');
     await connectRedis(redis, new AbortController().signal);

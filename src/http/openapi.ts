@@ -51,7 +51,8 @@ export function describeApi(routes: Described[]): Json {
   }
 
   function responses(route: Described): Json {
-    const answers: Record<string, { description: string; content: Json }> = {};
+    const answers: Record<string, { description: string; content?: Json }> = {};
+    if (route.cached) answers[304] = { description: 'Unchanged since the ETag in `If-None-Match`.' };
     for (const [status, reply] of Object.entries(route.replies)) {
       const csv = route.csv && { schema: { type: 'string' } };
       const content = { 'application/json': { schema: convert(reply, 'output') }, 'text/csv': csv };

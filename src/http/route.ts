@@ -38,6 +38,8 @@ export interface Route<Parts, Params = never, Query = never, Body = never> {
   keyed?: true;
   /** Other request headers, each with what it does. */
   headers?: Record<string, string>;
+  /** Answers with a `Display`, so with an ETag, and perhaps 304. */
+  cached?: true;
   /** May answer with a stream of CSV. */
   csv?: true;
   /** By status. The lowest is sent, unless the handler sets another. */

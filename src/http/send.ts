@@ -2,12 +2,14 @@ import { pipeline, Readable } from 'node:stream';
 import type { Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { CATALOGUE, Refusal, RetryLater } from '../common/refusal.ts';
+import { Display } from '../sales/shop-window.ts';
 import { problemJson } from './problem.ts';
 
 const MAX_RETRY_SECONDS = 3;
 
 /** Text is JSON that is written already. Headers that were set on `ctx` go out too. */
-export function send({ res, app }: Context, reply: object | string): void {
+export function send(ctx: Context, reply: object | string): void {
+  const { res, app } = ctx;
   if (reply instanceof Readable) return sendCsv(res, reply);
   let status = res.statusCode;
   let json: string;
@@ -25,6 +27,11 @@ export function send({ res, app }: Context, reply: object | string): void {
       // A proxy's connection carries other clients' requests too, such as payments and probes.
       if (reply.code === 'overloaded' && !app.proxy) restConnection(res, seconds);
     }
+  } else if (reply instanceof Display) {
+    json = reply.json;
+    headers.push('ETag', reply.etag, 'Cache-Control', 'public, max-age=1');
+    // A CDN that compresses makes the tag weak, and a browser may send several.
+    if (ctx.req.headers['if-none-match']?.includes(reply.etag)) return void res.writeHead(304, headers.slice(2)).end();
   } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
   headers.push('Content-Length', `${Buffer.byteLength(json)}`);
   res.writeHead(status, headers).end(json);

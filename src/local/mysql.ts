@@ -19,18 +19,25 @@ const MYSQL: Program = {
 // mariadb-install-db needs this, which Debian packs apart from the server.
 const OPTION_READER: Program = { ...MYSQL, commands: ['my_print_defaults'], accepts: undefined };
 
-// A `loose` option is ignored by the server, MariaDB or MySQL, that does not know it.
-const STORAGE_OPTIONS = [
-  '--innodb-flush-log-at-trx-commit=1',
-  '--innodb-buffer-pool-size=512M',
-  '--loose-innodb-log-file-size=256M',
-  '--loose-innodb-redo-log-capacity=256M',
-  '--skip-log-bin',
-  // Either server refuses to run as root unless told to.
-  ...(process.getuid?.() === 0 ? ['--user=root'] : []),
-];
+export interface MysqlOptions extends ServerOptions {
+  /** The size of the buffer pool. The redo log gets half as much of the disk. */
+  memoryMegabytes?: number;
+}
 
-export async function startMysql(options: ServerOptions): Promise<PrivateServer> {
+// A `loose` option is ignored by the server, MariaDB or MySQL, that does not know it.
+function storageOptions(memoryMegabytes = 512): string[] {
+  return [
+    '--innodb-flush-log-at-trx-commit=1',
+    `--innodb-buffer-pool-size=${memoryMegabytes}M`,
+    `--loose-innodb-log-file-size=${memoryMegabytes / 2}M`,
+    `--loose-innodb-redo-log-capacity=${memoryMegabytes / 2}M`,
+    '--skip-log-bin',
+    // Either server refuses to run as root unless told to.
+    ...(process.getuid?.() === 0 ? ['--user=root'] : []),
+  ];
+}
+
+export async function startMysql(options: MysqlOptions): Promise<PrivateServer> {
   const file = await ensureProgram(MYSQL);
   const dir = await privateDir(options.dir);
   const data = join(dir, 'data');
@@ -48,7 +55,7 @@ export async function startMysql(options: ServerOptions): Promise<PrivateServer>
     file,
     args: [
       '--no-defaults',
-      ...STORAGE_OPTIONS,
+      ...storageOptions(options.memoryMegabytes),
       `--datadir=${data}`,
       `--init-file=${initFile}`,
       `--bind-address=${LOOPBACK}`,
@@ -86,7 +93,7 @@ async function createSystemTables(server: string, isMariaDb: boolean, dir: strin
     : [server, `--datadir=${draft}`, '--initialize-insecure'];
   await runChild("create MySQL's system tables", {
     file,
-    args: ['--no-defaults', ...args, ...STORAGE_OPTIONS],
+    args: ['--no-defaults', ...args, ...storageOptions()],
     cwd: dir,
     env: { TMPDIR: await privateDir(join(dir, 'tmp')) },
     log: join(dir, 'install.log'),

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../../db/database.ts';
 import { type Item, readItems } from '../../db/items.ts';
@@ -13,15 +14,26 @@ const SALES_A_READ = 500;
 
 type Browsing = PageRequest & { campaign?: string | undefined };
 
-/** JSON text, or '' for a sale that does not exist, which is remembered too. */
-type Cache<Context> = LRUCache<string, string, Context>;
+/** JSON that is the same for everyone, and so may be cached. */
+export class Display {
+  readonly json: string;
+  readonly etag: string;
 
-function cacheOf<Context>(fetchMethod: LRUCache.Fetcher<string, string, Context>): Cache<Context> {
-  return new LRUCache<string, string, Context>({
+  constructor(value: unknown) {
+    this.json = JSON.stringify(value);
+    this.etag = `"${hash('sha1', this.json, 'base64url')}"`;
+  }
+}
+
+/** False is for a sale that does not exist, which is remembered too. */
+type Cache<Context> = LRUCache<string, Display | false, Context>;
+
+function cacheOf<Context>(fetchMethod: LRUCache.Fetcher<string, Display | false, Context>): Cache<Context> {
+  return new LRUCache<string, Display | false, Context>({
     // Half, as the reading itself takes time.
     ttl: TIMING.freshness / 2,
     maxSize: MAX_CHARACTERS,
-    sizeCalculation: (json) => json.length + 200,
+    sizeCalculation: (display) => (display ? display.json.length : 0) + 200,
     ignoreFetchAbort: true,
     fetchMethod,
   });
@@ -38,24 +50,24 @@ export class ShopWindow {
     const read = batched(SALES_A_READ, (ids: string[]) =>
       database.use(async (session) => {
         const shown = await this.#show(session, await readSales(session, ids));
-        const byId = new Map(shown.map((sale) => [sale.id, JSON.stringify(sale)]));
-        return ids.map((id) => byId.get(id) ?? '');
+        const byId = new Map(shown.map((sale) => [sale.id, new Display(sale)]));
+        return ids.map((id) => byId.get(id) ?? false);
       }),
     );
     this.#sales = cacheOf((id) => read(id));
     this.#pages = cacheOf((_key, _stale, { context }) =>
       database.use(async (session) => {
         const { data, next } = await listSales(session, { listed: true, campaign: context.campaign }, context);
-        return JSON.stringify({ data: await this.#show(session, data), next });
+        return new Display({ data: await this.#show(session, data), next });
       }),
     );
   }
 
-  sale(id: string): Promise<string> | string {
+  sale(id: string): Promise<Display | false> | Display | false {
     return this.#sales.get(id) ?? this.#sales.forceFetch(id);
   }
 
-  page(request: Browsing): Promise<string> {
+  page(request: Browsing): Promise<Display | false> {
     return this.#pages.forceFetch(JSON.stringify(request), { context: request });
   }
 

@@ -9,6 +9,19 @@ describe('sales', () => {
   const shop = useDeployment({ broker: 'embedded' });
   const publicSale = async (sale) => bodyOf(await shop.call('GET', `/v1/sales/${sale.id}`));
 
+  it('lets a CDN keep the public pages for a second, and answers 304 until they change', async () => {
+    const [via] = shop.instances;
+    const sale = await shop.sale({ campaign: 'cached' });
+    for (const path of ['/v1/sales?campaign=cached', `/v1/sales/${sale.id}`]) {
+      const { headers } = await shop.call('GET', path, { via });
+      expect(headers['cache-control']).to.equal('public, max-age=1');
+      const again = () => shop.call('GET', path, { via, headers: { 'if-none-match': `"other", W/${headers.etag}` } });
+      expect(await again()).to.deep.include({ status: 304, body: '' });
+      await shop.buy(sale);
+      await eventually(async () => expect((await again()).status).to.equal(200));
+    }
+  });
+
   it('opens at once, with the default terms', async () => {
     const sale = await shop.sale({ quantity: 5 });
     expect(sale).to.include({ limitPerBuyer: 1, payWithinSeconds: 900, listed: true, paused: false, endsAt: null });

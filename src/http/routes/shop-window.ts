@@ -1,4 +1,5 @@
 import { NO_SUCH_SALE } from '../../sales/sales.ts';
+import type { Display } from '../../sales/shop-window.ts';
 import * as fields from '../fields.ts';
 import { route } from '../parts.ts';
 import * as replies from '../replies.ts';
@@ -11,7 +12,11 @@ export const shopWindowRoutes = [
     summary: 'Read a sale, as it was within the last second',
     params: fields.byId,
     replies: { 200: replies.publicSale },
-    handle: async ({ shopWindow }, { params }) => (await shopWindow.sale(params.id)) || NO_SUCH_SALE,
+    cached: true,
+    handle({ shopWindow }, { params }) {
+      const sale = shopWindow.sale(params.id);
+      return sale instanceof Promise ? sale.then((read) => read || NO_SUCH_SALE) : sale || NO_SUCH_SALE;
+    },
   }),
   route({
     method: 'GET',
@@ -20,7 +25,8 @@ export const shopWindowRoutes = [
     summary: 'List the listed sales, as they were within the last second',
     query: fields.object({ campaign: fields.campaign.optional(), ...fields.paging(fields.id) }),
     replies: { 200: replies.listOf(replies.publicSale) },
-    handle: ({ shopWindow }, { query }) => shopWindow.page(query),
+    cached: true,
+    handle: ({ shopWindow }, { query }) => shopWindow.page(query) as Promise<Display>,
   }),
   route({
     method: 'GET',

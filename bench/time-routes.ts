@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { median } from 'simple-statistics';
+import { Database } from '../db/database.ts';
+import { readOverdueOrderIds } from '../db/orders.ts';
+import { readUnsettled } from '../db/stock-logs.ts';
+import { tokenSigner } from '../src/rehearsal/crowd.ts';
+import { sellOut } from './measure.ts';
+import { compiled, runProgram } from './programs.ts';
+import type { Bench, Figures } from './scenario.ts';
+
+const ORDERS = 10_000;
+const TIMES = 9;
+
+interface Order {
+  id: string;
+  sku: string;
+  buyerId: string;
+}
+
+/** The median milliseconds of each other route, job and command, beside a fresh sale. */
+export async function timeRoutes(bench: Bench): Promise<Figures> {
+  const { operator, service, settings } = bench;
+  const saleId = await sellOut(bench, ORDERS, 1000);
+  const { data: orders } = await operator.call<{ data: Order[] }>('GET', `/orders?saleId=${saleId}`);
+  const at = (index: number): Order => orders[index] as Order;
+  const { sku } = at(0);
+  const sign = tokenSigner(bench);
+  const database = new Database(String(settings.DATABASE_URL));
+
+  async function call(method: string, path: string, json?: object, token = bench.adminToken): Promise<void> {
+    const response = await fetch(new URL(`/v1${path}`, service.url), {
+      method,
+      headers: { Authorization: `Bearer ${token}`, 'Idempotency-Key': randomUUID() },
+      body: json && JSON.stringify(json),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path} answered ${text}`);
+  }
+  const read = (path: string) => (): Promise<void> => call('GET', path);
+  const step =
+    (name: string, first: number, json?: object) =>
+    (index: number): Promise<void> =>
+      call('POST', `/admin/orders/${at(first + index).id}/${name}`, json);
+
+  const work: Record<string, (index: number) => Promise<unknown>> = {
+    'create an item and a sale': () => operator.openSale(5),
+    'change a sale': () => call('PATCH', `/admin/sales/${saleId}`, { price: 1999 }),
+    'restock an item': () => call('POST', `/admin/items/${sku}/restock`, { quantity: 1 }),
+    'list items': read('/admin/items'),
+    'list sales': read('/admin/sales'),
+    pay: step('pay', 0, { paymentId: 'timed', amount: 1999 }),
+    ship: step('ship', 0),
+    extend: step('extend', 10, { payBy: new Date(Date.now() + 3_600_000) }),
+    cancel: step('cancel', 20),
+    'read an order': read(`/admin/orders/${at(0).id}`),
+    'list orders': read('/admin/orders'),
+    'list orders of a sale': read(`/admin/orders?saleId=${saleId}`),
+    'list orders of a sale, in a rare status': read(`/admin/orders?saleId=${saleId}&status=shipped`),
+    'list orders in a rare status': read('/admin/orders?status=shipped'),
+    'list unpaid orders': read('/admin/orders?status=unpaid'),
+    'list orders of a payment': read('/admin/orders?paymentId=timed'),
+    "list a buyer's orders": (index) => call('GET', '/orders', undefined, sign(at(index).buyerId)),
+    'list stock logs': read(`/admin/stock-logs?saleId=${saleId}`),
+    'list refunds': read('/admin/refunds'),
+    'read the feed': read('/admin/events'),
+    status: read('/admin/status'),
+    "expiry's scan": () => database.use((session) => readOverdueOrderIds(session, 1000)),
+    "the sweeper's scan": () => database.use((session) => readUnsettled(session, 10, 1000)),
+    [`audit ${ORDERS.toLocaleString('en')} orders`]: read(`/admin/sales/${saleId}/audit`),
+    'the same by the command': () => runProgram([compiled('src/cli/main.js'), 'audit', saleId], settings),
+  };
+
+  const figures: Figures = {};
+  for (const [name, run] of Object.entries(work)) {
+    const times: number[] = [];
+    for (let index = 0; index < TIMES; index++) {
+      const began = performance.now();
+      await run(index);
+      times.push(performance.now() - began);
+    }
+    figures[`${name}, ms`] = median(times);
+  }
+  await database.close();
+  return figures;
+}
