@@ -32,6 +32,18 @@ program
   .option('--json', 'print the report as JSON')
   .action(async (sale, { json }) => (await import('./audit.ts')).auditCommand(sale, json === true));
 
+program
+  .command('rehearse')
+  .description('rush a sale of its own, audit it and report; exits 1 if a promise is broken')
+  .addOption(new Option('--url <url>', 'a running instance; the default is from HOST and PORT').conflicts('chaos'))
+  .option('--buyers <count>', 'the size of the crowd', '100000')
+  .option('--units <count>', 'the units on sale; 20, or with --chaos half the buyers')
+  .option('--connections <count>', 'requests in flight at once', '256')
+  .option('--json', 'print the report as JSON')
+  .option('--chaos', 'start a private stack, and kill its parts during the rush')
+  .addOption(new Option('--broker <name>', 'for --chaos; the default is rocketmq').choices(['rocketmq', 'embedded']))
+  .action(async (options) => (await import('./rehearse.ts')).rehearseCommand(options));
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -19,6 +19,8 @@ export interface RushPlan {
   seconds: number;
   /** How long the requests then in flight are waited for. */
   drainSeconds?: number;
+  /** Ends the sending early. */
+  signal?: AbortSignal;
   /** `index` is the request's place in `requests`. */
   onAnswer?(answer: Answer, index: number): void;
 }
@@ -69,22 +71,29 @@ class Rush {
   }
 
   async run(): Promise<RushResult> {
-    const { connections, seconds, drainSeconds = DRAIN_SECONDS } = this.#plan;
+    const { connections, seconds, drainSeconds = DRAIN_SECONDS, signal } = this.#plan;
     const lanes = Array.from({ length: connections }, (): Lane => ({}));
     await pLimit(CONNECTS_AT_ONCE).map(lanes, (lane) => this.#connect(lane));
 
     const startedAt = performance.now();
-    const stopSending = setTimeout(() => this.#drain(), seconds * 1000);
-    const stopWaiting = setTimeout(() => this.#finish(), (seconds + drainSeconds) * 1000);
+    let stopWaiting: NodeJS.Timeout | undefined;
+    const stop = (): void => {
+      stopWaiting ??= setTimeout(() => this.#finish(), drainSeconds * 1000);
+      this.#drain();
+    };
+    const stopSending = setTimeout(stop, seconds * 1000);
+    signal?.addEventListener('abort', stop);
     try {
       await new Promise<void>((resolve, reject) => {
         this.#finish = resolve;
         this.#fail = reject;
         this.#phase = 'sending';
+        if (signal?.aborted) stop();
         for (const lane of lanes) this.#send(lane);
       });
     } finally {
       this.#phase = 'over';
+      signal?.removeEventListener('abort', stop);
       clearTimeout(stopSending);
       clearTimeout(stopWaiting);
       for (const lane of lanes) {

@@ -1,0 +1,124 @@
+import type { Database } from './database.ts';
+import { insertItem, lockItems } from './items.ts';
+import { IS_LIVE, type Order } from './orders.ts';
+import type { Page, Session } from './session.ts';
+
+/** Tells the command's own sales from those that a shop flags as rehearsals by hand, and wants to keep. */
+export const REHEARSAL_SKU = 'doorbuster-rehearsal-';
+
+const ROWS_A_BATCH = 1000;
+const DAY_SECONDS = 86_400;
+
+export interface Rehearsal {
+  id: string;
+  sku: string;
+}
+
+export type StoredOrder = Pick<Order, 'id' | 'buyerId' | 'idempotencyKey'>;
+
+/** Marks the rehearsal as running until this connection closes, however its process ends. */
+export async function markRunning(session: Session, { id }: Rehearsal): Promise<void> {
+  await session.rows("SELECT GET_LOCK(CONCAT('rehearsal:', ?), 0)", [id]);
+}
+
+export function readAbandoned(session: Session): Promise<Rehearsal[]> {
+  return session.rows(
+    "SELECT id, sku FROM sales WHERE rehearsal AND sku LIKE ? AND IS_FREE_LOCK(CONCAT('rehearsal:', id))",
+    [`${REHEARSAL_SKU}%`],
+  );
+}
+
+/** In one transaction, so that no kill leaves an item without the sale that marks it as a rehearsal's. */
+export async function insertRehearsal(session: Session, { id, sku }: Rehearsal, units: number): Promise<void> {
+  const details = { name: 'Rehearsal item', description: null, imageUrl: null, listPrice: null };
+  await insertItem(session, { sku, stock: units, ...details });
+  await session.change(
+    `INSERT INTO sales SET id = ?, sku = ?, quantity = ?, pay_within_seconds = ?, listed = FALSE, rehearsal = TRUE,
+       price = 1999, currency = 'USD', limit_per_buyer = 1, highest_limit = 1, starts_at = NOW(), campaign_since = NOW()`,
+    [id, sku, units, DAY_SECONDS],
+  );
+}
+
+export function readStored(session: Session, saleId: string, after: string | undefined): Promise<Page<StoredOrder>> {
+  const columns = 'id, buyer_id AS buyerId, idempotency_key AS idempotencyKey';
+  return session.page<StoredOrder>(
+    { table: 'orders', columns, key: 'id', keyOf: ({ id }) => id },
+    { sale_id: saleId },
+    { limit: ROWS_A_BATCH, after },
+  );
+}
+
+/** Each batch leaves the books balanced, so an audit, a consumer or an expiry may come between any two. */
+export async function removeRehearsal(database: Database, rehearsal: Rehearsal): Promise<void> {
+  while (await database.transaction((session) => removeBatch(session, rehearsal)));
+}
+
+/** Resolves to whether there is more. */
+async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<boolean> {
+  const { id, sku } = rehearsal;
+  await lockItems(session, [sku]);
+  const found = await session.change(
+    'UPDATE sales SET paused = TRUE, version = version + 1 WHERE id = ? AND sku = ? AND rehearsal',
+    [id, sku],
+  );
+  if (found === 0) return false;
+  if (await removeOrders(session, rehearsal)) return true;
+  if (await session.change('DELETE FROM stock_logs WHERE sale_id = ? AND quantity = 0 LIMIT ?', [id, ROWS_A_BATCH])) {
+    return true;
+  }
+  await Promise.all([
+    // Those that are left are returns, which balance only as a whole.
+    session.change('DELETE FROM stock_logs WHERE sale_id = ?', [id]),
+    session.change("DELETE FROM restocks WHERE target = 'sale' AND target_id = ?", [id]),
+    session.change('DELETE FROM sales WHERE id = ?', [id]),
+  ]);
+  if (await session.change('DELETE FROM items WHERE sku = ? AND sku NOT IN (SELECT sku FROM sales)', [sku])) {
+    await session.change("DELETE FROM restocks WHERE target = 'item' AND target_id = ?", [sku]);
+  }
+  return false;
+}
+
+async function removeOrders(session: Session, { id: saleId, sku }: Rehearsal): Promise<boolean> {
+  const orders = await session.rows<{ id: string; logId: string; quantity: number; live: number; unpaid: number }>(
+    `SELECT id, stock_log_id AS logId, quantity, ${IS_LIVE} AS live, status = 'unpaid' AS unpaid
+     FROM orders WHERE sale_id = ? LIMIT ?`,
+    [saleId, ROWS_A_BATCH],
+  );
+  if (orders.length === 0) return false;
+
+  const unitsByLog = new Map<string, number>();
+  const units = { live: 0, unpaid: 0, returned: 0 };
+  for (const { logId, quantity, live, unpaid } of orders) {
+    unitsByLog.set(logId, (unitsByLog.get(logId) ?? 0) + quantity);
+    units[live ? 'live' : 'returned'] += quantity;
+    if (unpaid) units.unpaid += quantity;
+  }
+  if (units.returned > 0) {
+    // No row says which log returned an order's units, and only their sum is audited.
+    const returns = await session.rows<{ id: string }>(
+      'SELECT id FROM stock_logs WHERE sale_id = ? AND quantity < 0 LIMIT 1',
+      [saleId],
+    );
+    for (const { id } of returns) unitsByLog.set(id, -units.returned);
+  }
+  const ids = orders.map(({ id }) => id);
+  await Promise.all([
+    ...[...unitsByLog].map(([logId, less]) =>
+      session.change(
+        `UPDATE items, stock_logs SET quantity = quantity - ?, stock = stock + IF(stock_applied_by IS NULL, 0, ?),
+           sold = sold - IF(sales_applied_by IS NULL, 0, ?)
+         WHERE items.sku = ? AND id = ? AND sale_id = ?`,
+        [less, less, less, sku, logId, saleId],
+      ),
+    ),
+    // A rehearsal that found the books wrong must still be removable.
+    session.change('UPDATE sales SET claimed = GREATEST(claimed - ?, 0), unpaid = unpaid - ? WHERE id = ?', [
+      units.live,
+      units.unpaid,
+      saleId,
+    ]),
+    session.change('DELETE FROM payments WHERE order_id IN (?)', [ids]),
+    session.change('DELETE FROM orders WHERE id IN (?)', [ids]),
+  ]);
+  return true;
+}
