@@ -74,7 +74,9 @@ async function timeQueued(bench: Bench): Promise<number> {
       await rush({
         ...plan,
         requests: asked,
-        onAnswer: (answer, index) => void (answer.body().includes('queued') && polls.push(asked[index] as Buffer)),
+        onAnswer(answer, index) {
+          if (answer.body().includes('queued')) polls.push(asked[index] as Buffer);
+        },
       });
     }
   }
