@@ -9,6 +9,9 @@ import { startStack } from './stack.ts';
 /** Bare Koa may outrun its warm-up. A crowd that still runs out only makes that rush shorter. */
 const CROWD_MARGIN = 1.25;
 
+/** The code that runs once a group, in the service and in the broker, takes some hundred groups to be compiled. */
+const WARM_UP_ROUNDS = 2;
+
 const options = readOptions();
 const undoSteps: (() => Promise<void>)[] = [];
 
@@ -25,7 +28,7 @@ async function measure(name: string, scenario: Scenario, first: boolean): Promis
     console.log(`Broker: ${broker}; connections: ${connections}; timed rushes: ${seconds} s; rounds: ${rounds}`);
   }
   const bench: Bench = { ...load, crowdSize: Math.ceil((await warmUpBareKoa(load)) * seconds * CROWD_MARGIN) };
-  if (!scenario.once) await scenario.round(bench);
+  for (let round = 0; round < (scenario.once ? 0 : WARM_UP_ROUNDS); round++) await scenario.round(bench);
   const results: Figures[] = [];
   for (let round = 1; round <= (scenario.once ? 1 : rounds); round++) {
     console.error(`${name}: round ${round}`);

@@ -29,8 +29,13 @@ export function readItems(session: Session, skus: string[]): Promise<Item[]> {
   return session.rows(`SELECT ${COLUMNS} FROM items WHERE sku IN (?)`, [skus]);
 }
 
-export function lockItems(session: Session, skus: string[]): Promise<Item[]> {
-  return session.rows(`SELECT ${COLUMNS} FROM items WHERE sku IN (?) ORDER BY sku FOR UPDATE`, [skus]);
+export async function lockItems(session: Session, skus: string[]): Promise<void> {
+  await session.rows('SELECT COUNT(*) FROM items FORCE INDEX (PRIMARY) WHERE sku IN (?) FOR UPDATE', [skus]);
+}
+
+export async function lockItem(session: Session, sku: string): Promise<Item | undefined> {
+  const [item] = await session.rows<Item>(`SELECT ${COLUMNS} FROM items WHERE sku = ? FOR UPDATE`, [sku]);
+  return item;
 }
 
 export function listItems(session: Session, page: PageRequest): Promise<Page<Item>> {

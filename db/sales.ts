@@ -46,6 +46,8 @@ const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) A
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
   pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?`;
 
+const CAMPAIGNS = 'SELECT DISTINCT campaign FROM sales WHERE id IN (?) AND campaign IS NOT NULL';
+
 function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
   const terms = [price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed];
@@ -103,7 +105,7 @@ export function lockSalesAndCampaigns(session: Session, ids: string[]): Promise<
     lockSales(session, ids),
     // The LIMIT keeps the sorting, and so the order of the locks.
     session.rows(
-      `SELECT COUNT(*) FROM (SELECT DISTINCT campaign FROM sales WHERE id IN (?) ORDER BY campaign LIMIT ?) named
+      `SELECT COUNT(*) FROM (${CAMPAIGNS} ORDER BY campaign LIMIT ?) named
        STRAIGHT_JOIN campaigns ON campaigns.name = named.campaign FOR UPDATE`,
       [ids, ids.length],
     ),
@@ -113,7 +115,7 @@ export function lockSalesAndCampaigns(session: Session, ids: string[]): Promise<
 /** The other sales of these sales' campaigns. */
 export async function readSiblingIds(session: Session, ids: string[]): Promise<string[]> {
   const rows = await session.rows<{ id: string }>(
-    `SELECT id FROM (SELECT DISTINCT campaign FROM sales WHERE id IN (?)) named
+    `SELECT id FROM (${CAMPAIGNS}) named
      STRAIGHT_JOIN sales FORCE INDEX (sales_of_campaign) ON sales.campaign = named.campaign`,
     [ids],
   );

@@ -90,7 +90,8 @@ export async function rollBackLogs(
 
 export function readUnapplied(session: Session, ids: string[], mark: AppliedMark): Promise<StockChange[]> {
   return session.rows(
-    `SELECT id, sku, quantity FROM stock_logs WHERE id IN (?) AND status = 'committed' AND ${mark} IS NULL`,
+    `SELECT id, sku, quantity FROM stock_logs FORCE INDEX (PRIMARY)
+     WHERE id IN (?) AND status = 'committed' AND ${mark} IS NULL`,
     [ids],
   );
 }

@@ -17,21 +17,21 @@ type SaleLog = StockLogName & { sale: Sale };
 export class LocalTransaction {
   readonly #pipeline: Pipeline;
   readonly #logs: SaleLog[];
-  readonly #requests: OrderRequest[];
+  #requests: OrderRequest[] = [];
   readonly #grants = new Map<string, Grant>();
   #salesAfter: Sale[] = [];
   #newOrders: Order[] = [];
   /** True only once the transaction is known to have committed. */
   decisions: Decision[] = [];
 
-  constructor(pipeline: Pipeline, logs: SaleLog[], requests: OrderRequest[]) {
+  constructor(pipeline: Pipeline, logs: SaleLog[]) {
     this.#pipeline = pipeline;
     this.#logs = logs;
-    this.#requests = requests;
   }
 
   /** 3a. Resolves to false if Redis granted nothing, so that the locks are not worth taking. */
-  async preDecrement(): Promise<boolean> {
+  async preDecrement(requests: OrderRequest[]): Promise<boolean> {
+    this.#requests = requests;
     const wanted = new Map<string, number>();
     for (const { saleId, quantity } of this.#requests) wanted.set(saleId, (wanted.get(saleId) ?? 0) + quantity);
     const granted = await this.#pipeline.holds.take(

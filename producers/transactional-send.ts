@@ -1,9 +1,10 @@
+import { setTimeout } from 'node:timers/promises';
 import { CommitUnknown } from '../db/database.ts';
 import type { Sale } from '../db/sales.ts';
 import { insertPendingLogs } from '../db/stock-logs.ts';
 import type { HalfMessage } from '../src/broker/broker.ts';
 import { writeMessage } from '../src/broker/message.ts';
-import { newStockLogId } from '../src/common/ids.ts';
+import { stockLogIdMaker } from '../src/common/ids.ts';
 import { troubleReporter } from '../src/common/log.ts';
 import { TIMING } from '../src/common/timing.ts';
 import type { Decision, OrderRequest } from '../src/orders/request.ts';
@@ -19,15 +20,20 @@ export interface SentGroup {
 }
 
 /**
- * Takes one group of requests for `sales` through the four steps.
+ * Takes one group of requests for `sales` through the four steps. It asks for them only at step 3.
  * If it throws `CommitUnknown`, the orders may exist. After any other failure they never will.
  */
-export async function sendGroup(pipeline: Pipeline, sales: Sale[], requests: OrderRequest[]): Promise<SentGroup> {
+export async function sendGroup(
+  pipeline: Pipeline,
+  sales: Sale[],
+  gather: () => Promise<OrderRequest[]>,
+): Promise<SentGroup> {
   const { database, broker, holds, clock } = pipeline;
   if (!broker.connected || !holds.connected) throw new Error(`${broker.connected ? 'Redis' : 'The broker'} is away`);
-  const logs = sales.map((sale) => ({ id: newStockLogId(), saleId: sale.id, sku: sale.sku, sale }));
+  const idOf = stockLogIdMaker();
+  const logs = sales.map((sale, index) => ({ id: idOf(index), saleId: sale.id, sku: sale.sku, sale }));
   const ids = logs.map(({ id }) => id);
-  const local = new LocalTransaction(pipeline, logs, requests);
+  const local = new LocalTransaction(pipeline, logs);
   let half: HalfMessage | undefined;
 
   /** Decides the rows first and then acts on them: a COMMIT whose reply was lost may have run. */
@@ -47,7 +53,7 @@ export async function sendGroup(pipeline: Pipeline, sales: Sale[], requests: Ord
     // 2. The half message.
     half = await broker.sendHalf(writeMessage(ids));
     // 3. The local transaction.
-    if (!(await local.preDecrement())) return { decisions: undefined, finished: abandon() };
+    if (!(await local.preDecrement(await gather()))) return { decisions: undefined, finished: abandon() };
     await local.createOrders();
   } catch (error) {
     if (!(error instanceof CommitUnknown)) {
@@ -58,7 +64,9 @@ export async function sendGroup(pipeline: Pipeline, sales: Sale[], requests: Ord
     if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
   }
   local.spendPasses();
-  // 4. The message commit. If it is lost, the broker checks back.
-  const committed = half?.commit().catch(troubleReporter('a message commit was left to the check-back'));
+  // 4. The message commit, once the first answers have left. If it is lost, the broker checks back.
+  const committed = setTimeout()
+    .then(() => half?.commit())
+    .catch(troubleReporter('a message commit was left to the check-back'));
   return { decisions: local.decisions, finished: Promise.all([local.publishCounts(), committed]) };
 }

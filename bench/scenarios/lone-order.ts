@@ -4,7 +4,7 @@ import { rush } from '../../src/rehearsal/rush.ts';
 import { newBuyers } from '../measure.ts';
 import type { Scenario } from '../scenario.ts';
 
-const ORDERS = 100;
+const ORDERS = 200;
 /** Time for the order before to be finished with. */
 const IDLE_MS = 25;
 

@@ -33,6 +33,13 @@ export class Batcher<T> {
     if (!this.#running) void this.#run();
   }
 
+  /** For a pass that picks its items late. The others keep their order. */
+  take(most: number, fits: (item: T) => boolean): T[] {
+    const taken: T[] = [];
+    this.#waiting = this.#waiting.filter((item) => !(taken.length < most && fits(item) && taken.push(item)));
+    return taken;
+  }
+
   async #run(): Promise<void> {
     this.#running = true;
     while (this.#waiting.length > 0) {

@@ -10,6 +10,12 @@ export function newStockLogId(): string {
   return stockLogOf(v7());
 }
 
+/** For the up to 4,096 logs of one group. They count up from one UUID, as drawing each would cost a system call. */
+export function stockLogIdMaker(): (index: number) => string {
+  const prefix = v7().slice(0, PREFIX_LENGTH - 3);
+  return (index) => `${prefix}${index.toString(16).padStart(3, '0')}0000`;
+}
+
 /** `position` counts from 1. */
 export function orderId(stockLogId: string, position: number): string {
   POSITIONS[position] ??= position.toString(16).padStart(4, '0');

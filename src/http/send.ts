@@ -33,8 +33,10 @@ export function send(ctx: Context, reply: object | string): void {
     // A CDN that compresses makes the tag weak, and a browser may send several.
     if (ctx.req.headers['if-none-match']?.includes(reply.etag)) return void res.writeHead(304, headers.slice(2)).end();
   } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
-  headers.push('Content-Length', `${Buffer.byteLength(json)}`);
-  res.writeHead(status, headers).end(json);
+  const bytes = Buffer.byteLength(json);
+  headers.push('Content-Length', `${bytes}`);
+  // ASCII is the same in Latin-1, which Node copies without converting.
+  res.writeHead(status, headers).end(json, bytes === json.length ? 'latin1' : 'utf8');
 }
 
 /** A failure on the way breaks the connection, so that part of a file cannot pass for the whole. */

@@ -53,6 +53,8 @@ export class OrderDesk implements Job {
     for (const [attempt, outcome] of answers) attempt.answer(outcome);
   });
   #unfinishedGroups = 0;
+  /** Resolves when its buyers have their outcomes. */
+  #lastGroup = Promise.resolve();
 
   constructor(pipeline: Pipeline, capacity: number, ordersPerSecond: number) {
     this.#longestLane = Math.ceil((ordersPerSecond * (TIMING.request - 1000)) / 1000);
@@ -61,7 +63,7 @@ export class OrderDesk implements Job {
     const pace = ordersPerSecond - groupCap + 1;
     this.#orderLane = new Batcher(groupCap, async (waiting) => {
       const began = performance.now();
-      const served = await this.#order(waiting);
+      const served = await this.#beginGroup(waiting, groupCap);
       const early = (1000 * served) / pace - (performance.now() - began);
       if (early > 0) await sleep(Math.ceil(early));
     });
@@ -109,35 +111,57 @@ export class OrderDesk implements Job {
     attempt.onQueued?.();
   }
 
-  /** Resolves to the number of requests that went through the four steps. */
-  async #order(waiting: Attempt[]): Promise<number> {
-    const now = this.#pipeline.clock.now();
-    const sales = new Set<Sale>();
-    const group: Attempt[] = [];
-    for (const attempt of waiting) {
-      if (!this.#isWanted(attempt)) continue;
-      const sale = this.#openSaleFor(attempt, now);
-      if (sale) {
-        sales.add(sale);
-        attempt.stage = 'deciding';
-        group.push(attempt);
-      } else this.#lookUpLane.add(attempt);
-    }
-    if (group.length === 0) return 0;
+  /**
+   * Steps 1 and 2 name only the sales, so they run during the last group's step 3, and the requests are gathered
+   * after it. Resolves, with their number, as soon as they are: the next group may then begin.
+   */
+  #beginGroup(waiting: Attempt[], cap: number): Promise<number> {
+    const sales = new Map<string, Sale>();
+    const hopeful = this.#sift(waiting, sales);
+    if (hopeful.length === 0) return Promise.resolve(0);
+    this.#orderLane.putBack(hopeful);
+    const lastGroup = this.#lastGroup;
+    return new Promise((resolve) => {
+      let group: Attempt[] | undefined;
+      this.#lastGroup = this.#send([...sales.values()], async () => {
+        await lastGroup;
+        if (group) return group;
+        group = this.#sift(this.#orderLane.take(cap, ({ saleId }) => sales.has(saleId)));
+        for (const attempt of group) attempt.stage = 'deciding';
+        resolve(group.length);
+        return group;
+      });
+    });
+  }
 
+  /** Keeps the attempts that may yet become orders, and notes their `sales`. */
+  #sift(attempts: Attempt[], sales?: Map<string, Sale>): Attempt[] {
+    const now = this.#pipeline.clock.now();
+    return attempts.filter((attempt) => {
+      if (!this.#isWanted(attempt)) return false;
+      const sale = this.#openSaleFor(attempt, now);
+      if (sale) sales?.set(sale.id, sale);
+      else this.#lookUpLane.add(attempt);
+      return sale;
+    });
+  }
+
+  /** `gather` gives the same group at every call. */
+  async #send(sales: Sale[], gather: () => Promise<Attempt[]>): Promise<void> {
+    let finished: Promise<unknown> | undefined;
+    this.#unfinishedGroups++;
     try {
-      const { decisions, finished } = await sendGroup(this.#pipeline, [...sales], group);
-      this.#unfinishedGroups++;
-      void finished.then(() => this.#unfinishedGroups--);
-      if (decisions) this.#orderLane.putBack(this.#answerDecided(group, decisions, 'queued'));
-      else this.#divert(group, 'held');
+      const sent = await sendGroup(this.#pipeline, sales, gather);
+      finished = sent.finished;
+      if (sent.decisions) this.#orderLane.putBack(this.#answerDecided(await gather(), sent.decisions, 'queued'));
+      else this.#divert(await gather(), 'held');
     } catch (error) {
       reportTrouble('a group of orders failed', error);
       // A retry of an earlier order can still be answered, if it is not MySQL that failed.
-      if (error instanceof CommitUnknown) for (const attempt of group) this.#answer(attempt, 'unknown');
-      else this.#divert(group, 'failed');
+      if (error instanceof CommitUnknown) for (const attempt of await gather()) this.#answer(attempt, 'unknown');
+      else this.#divert(await gather(), 'failed');
     }
-    return group.length;
+    void Promise.resolve(finished).then(() => this.#unfinishedGroups--);
   }
 
   #isWanted(attempt: Attempt): boolean {

@@ -50,7 +50,15 @@ const PROXY_SETTINGS = {
 };
 
 // The broker shares its cores with the service: the optimising compiler would cost more than it saves.
-const JVM_OPTIONS = ['-Xms256m', '-Xmx768m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
+// A rush is only some thirty messages a second, so code is compiled after fewer calls than usual.
+const JVM_OPTIONS = [
+  '-Xms256m',
+  '-Xmx768m',
+  '-XX:+UseSerialGC',
+  '-XX:TieredStopAtLevel=1',
+  '-XX:CompileThresholdScaling=0.1',
+  '-XX:-UsePerfData',
+];
 
 export async function startRocketMq(options: RocketMqOptions): Promise<PrivateServer> {
   const { java, classPath } = await ensureRocketMqRuntime();

@@ -1,5 +1,5 @@
 import { type Database, errorCode } from '../../db/database.ts';
-import { type Item, type ItemDetails, insertItem, lockItems, readItems, saveItem } from '../../db/items.ts';
+import { type Item, type ItemDetails, insertItem, lockItem, readItems, saveItem } from '../../db/items.ts';
 import { Refusal } from '../common/refusal.ts';
 import { restockOnce } from './restock.ts';
 import { lockSupply, refuseOverPromise } from './supply.ts';
@@ -26,7 +26,7 @@ export async function findItem(database: Database, sku: string): Promise<Item | 
 
 export function changeItem(database: Database, sku: string, changes: Partial<ItemDetails>): Promise<Item | Refusal> {
   return database.transaction(async (session) => {
-    const [item] = await lockItems(session, [sku]);
+    const item = await lockItem(session, sku);
     if (!item) return NO_SUCH_ITEM;
     const changed = { ...item, ...changes };
     await saveItem(session, changed);

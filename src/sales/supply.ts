@@ -1,5 +1,5 @@
 import { readClock } from '../../db/deployment.ts';
-import { type Item, lockItems } from '../../db/items.ts';
+import { type Item, lockItem } from '../../db/items.ts';
 import { lockSalesOfItem, type Sale } from '../../db/sales.ts';
 import type { Session } from '../../db/session.ts';
 import { Refusal } from '../common/refusal.ts';
@@ -14,7 +14,7 @@ export interface Supply {
 
 /** The sales are locked too: an order that was decided just before a sale's end may not have committed yet. */
 export async function lockSupply(session: Session, sku: string): Promise<Supply | undefined> {
-  const [[item], sales] = await Promise.all([lockItems(session, [sku]), lockSalesOfItem(session, sku)]);
+  const [item, sales] = await Promise.all([lockItem(session, sku), lockSalesOfItem(session, sku)]);
   return item && { item, sales, now: await readClock(session) };
 }
 
