@@ -99,6 +99,7 @@ export async function up(knex: Knex): Promise<void> {
      expired_at DATETIME(3),
      UNIQUE KEY one_order_per_key (buyer_id, sale_id, idempotency_key),
      KEY orders_of_sale (sale_id),
+     KEY orders_in_status (status),
      KEY falling_due (status, pay_by)`,
   );
 
