@@ -68,9 +68,13 @@ export async function readRefunds(session: Session, ids: string[]): Promise<Refu
   return session.rows(`SELECT ${REFUND_COLUMNS} FROM payments WHERE id IN (?) AND refund IS NOT NULL`, [ids]);
 }
 
-export function listRefunds(session: Session, status: RefundStatus, page: PageRequest): Promise<Page<Refund>> {
+export function listRefunds(
+  session: Session,
+  { status, orderId }: { status: RefundStatus; orderId?: string | undefined },
+  page: PageRequest,
+): Promise<Page<Refund>> {
   const source = { table: 'payments', columns: REFUND_COLUMNS, key: 'id', keyOf: ({ id }: Refund) => id };
-  return session.page(source, { refund: status }, page);
+  return session.page(source, { refund: status, order_id: orderId }, page);
 }
 
 export async function markRefunded(session: Session, id: string): Promise<Refund | undefined> {

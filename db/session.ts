@@ -13,6 +13,7 @@ interface Statement {
 export interface PageRequest {
   limit: number;
   after?: string | undefined;
+  sort?: 'oldest' | 'newest' | undefined;
 }
 
 export interface Page<T> {
@@ -49,17 +50,17 @@ export class Session {
   async page<Row>(
     source: { table: string; columns: string; key: string; keyOf(row: Row): string; condition?: string },
     filters: Record<string, Scalar | string[] | undefined>,
-    { limit, after }: PageRequest,
+    { limit, after, sort }: PageRequest,
   ): Promise<Page<Row>> {
     const query = this.#knex(source.table)
       .select(this.#knex.raw(source.columns))
       .whereRaw(source.condition ?? 'TRUE')
-      .orderBy(source.key)
+      .orderBy(source.key, sort === 'newest' ? 'desc' : 'asc')
       .limit(limit + 1);
     for (const [column, value] of Object.entries(filters)) {
       if (value !== undefined) query.whereIn(column, [value].flat());
     }
-    if (after !== undefined) query.where(source.key, '>', after);
+    if (after !== undefined) query.where(source.key, sort === 'newest' ? '<' : '>', after);
     const { sql, bindings } = query.toSQL();
     const rows = await this.rows<Row>(sql, bindings as Value[]);
     const last = rows.length > limit ? rows[limit - 1] : undefined;

@@ -121,6 +121,16 @@ export async function readLag(session: Session, mark: AppliedMark): Promise<{ be
   return lag;
 }
 
+export async function countStockLogs(session: Session, saleId: string): Promise<Record<StockLogStatus, number>> {
+  const rows = await session.rows<{ status: StockLogStatus; logs: number }>(
+    'SELECT status, COUNT(*) AS logs FROM stock_logs WHERE sale_id = ? GROUP BY status',
+    [saleId],
+  );
+  const counts = { pending: 0, committed: 0, rolled_back: 0 };
+  for (const { status, logs } of rows) counts[status] = logs;
+  return counts;
+}
+
 export function listStockLogs(
   session: Session,
   { saleId, status }: { saleId?: string | undefined; status?: StockLogStatus | undefined },

@@ -22,10 +22,10 @@ export async function settleLogs(
   return logs.some(({ status }) => status === 'pending') ? 'unknown' : 'rollback';
 }
 
-export function createCheckBack(pipeline: Pick<Pipeline, 'database' | 'holds'>): CheckBack {
+export function createCheckBack(pipeline: Pick<Pipeline, 'database' | 'holds' | 'telemetry'>): CheckBack {
   // Checks come in one burst, which must leave the pool to the orders.
   const oneAtATime = pLimit(1);
-  return async (body) => {
+  const check: CheckBack = async (body) => {
     const ids = readMessage(body);
     if (!ids) return 'rollback';
     try {
@@ -34,5 +34,10 @@ export function createCheckBack(pipeline: Pick<Pipeline, 'database' | 'holds'>):
       reportTrouble('a check-back was answered "unknown"', error);
       return 'unknown';
     }
+  };
+  return async (body) => {
+    const answer = await check(body);
+    pipeline.telemetry.checkedBack(answer);
+    return answer;
   };
 }

@@ -20,9 +20,9 @@ export class LocalTransaction {
   #requests: OrderRequest[] = [];
   readonly #grants = new Map<string, Grant>();
   #salesAfter: Sale[] = [];
-  #newOrders: Order[] = [];
   /** True only once the transaction is known to have committed. */
   decisions: Decision[] = [];
+  newOrders: Order[] = [];
 
   constructor(pipeline: Pipeline, logs: SaleLog[]) {
     this.#pipeline = pipeline;
@@ -68,7 +68,7 @@ export class LocalTransaction {
       ]);
       if (!stillPending) throw new Error('A check-back rolled the stock log back first');
       this.decisions = decisions;
-      this.#newOrders = newOrders;
+      this.newOrders = newOrders;
       this.#salesAfter = books.sales.map((sale) => {
         const units = taken.get(sale.id);
         return units ? { ...sale, claimed: sale.claimed + units, version: sale.version + 1 } : sale;
@@ -89,7 +89,7 @@ export class LocalTransaction {
   spendPasses(): void {
     const scopes = new Map(this.#salesAfter.filter(({ gate }) => gate).map((sale) => [sale.id, scopeOf(sale)]));
     if (scopes.size === 0) return;
-    for (const { saleId, buyerId } of this.#newOrders) {
+    for (const { saleId, buyerId } of this.newOrders) {
       const scope = scopes.get(saleId);
       if (scope) this.#pipeline.gatekeeper.markUsed(scope, buyerId);
     }

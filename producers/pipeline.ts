@@ -3,6 +3,7 @@ import type { Broker } from '../src/broker/broker.ts';
 import type { Clock } from '../src/sales/clock.ts';
 import type { KnownSales } from '../src/sales/known-sales.ts';
 import type { Holds } from '../src/stock/holds.ts';
+import type { Telemetry } from '../src/telemetry/telemetry.ts';
 
 /** What the four steps work with. */
 export interface Pipeline {
@@ -11,5 +12,6 @@ export interface Pipeline {
   holds: Holds;
   clock: Clock;
   knownSales: KnownSales;
+  telemetry: Telemetry;
   gatekeeper: { markUsed(scope: string, buyerId: string): void };
 }

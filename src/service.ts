@@ -19,8 +19,10 @@ import { createApp } from './http/app.ts';
 import { createGuards, NOBODY } from './http/auth.ts';
 import { createDoor } from './http/door.ts';
 import type { Parts } from './http/parts.ts';
+import type { AnyRoute } from './http/route.ts';
 import { healthRoutes, NOT_READY } from './http/routes/health.ts';
 import { ROUTES } from './http/routes/index.ts';
+import { pageRoutes } from './http/routes/pages.ts';
 import { HttpServer } from './http/server.ts';
 import { OrderDesk } from './intake/order-desk.ts';
 import { Tickets } from './intake/tickets.ts';
@@ -31,6 +33,8 @@ import { Clock } from './sales/clock.ts';
 import { KnownSales } from './sales/known-sales.ts';
 import { ShopWindow } from './sales/shop-window.ts';
 import { Holds } from './stock/holds.ts';
+import { Pulse } from './telemetry/pulse.ts';
+import { Telemetry } from './telemetry/telemetry.ts';
 
 export type Role = 'all' | 'api' | 'worker';
 
@@ -45,7 +49,12 @@ const NO_SUCH_ROUTE = new Refusal('not_found', 'There is no such route. /openapi
 const WORKER_ONLY = new Refusal('not_found', 'This instance is a worker, and serves no API.');
 
 /** Wires one instance. It listens at once, and resolves when its servers have answered and it is ready. */
-export async function startService(settings: Settings, role: Role, signal: AbortSignal): Promise<Service> {
+export async function startService(
+  settings: Settings,
+  role: Role,
+  signal: AbortSignal,
+  demoRoutes: AnyRoute<Parts>[] = [],
+): Promise<Service> {
   log.level = settings.LOG_LEVEL;
   const closers: (() => unknown)[] = [];
   let ready = false;
@@ -64,10 +73,11 @@ export async function startService(settings: Settings, role: Role, signal: Abort
   try {
     const parts = await connect(settings, role, signal, closers);
     const door = createDoor(guards, parts.rateLimits);
+    const routes = [...ROUTES, ...pageRoutes(settings, demoRoutes.length > 0), ...demoRoutes];
     server.app =
       role === 'worker'
         ? createApp({ ...probesOnly, otherwise: WORKER_ONLY })
-        : createApp({ routes: ROUTES, parts: { ...parts, ...readiness }, door, settings, otherwise: NO_SUCH_ROUTE });
+        : createApp({ routes, parts: { ...parts, ...readiness }, door, settings, otherwise: NO_SUCH_ROUTE });
     ready = true;
     log.info('ready');
     return {
@@ -118,7 +128,16 @@ async function connect(
   closers.push(() => broker.close());
   const gatekeeper = new Gatekeeper(database, redis, clock, signingKey);
   closers.push(() => gatekeeper.close());
-  const pipeline = { database, broker, clock, holds: new Holds(redis), knownSales: new KnownSales(), gatekeeper };
+  const telemetry = new Telemetry(database, new Pulse(redis, clock));
+  const pipeline = {
+    database,
+    broker,
+    clock,
+    holds: new Holds(redis),
+    knownSales: new KnownSales(),
+    gatekeeper,
+    telemetry,
+  };
   const effects = role !== 'api' || broker.inProcess ? EFFECTS : [];
   await broker.connect(
     createCheckBack(pipeline),
@@ -131,7 +150,7 @@ async function connect(
     buyers: new RateLimit(redis, clock, 'buyer', settings.BUYER_RATE_LIMIT),
     addresses: new RateLimit(redis, clock, 'address', settings.ADDRESS_RATE_LIMIT),
   };
-  const jobs: Job[] = [clock, desk, gatekeeper.rooms, rateLimits.buyers, rateLimits.addresses];
+  const jobs: Job[] = [clock, desk, telemetry.pulse, gatekeeper.rooms, rateLimits.buyers, rateLimits.addresses];
   if (role !== 'api') {
     jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS), expiryJob(pipeline));
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;

@@ -18,7 +18,7 @@ export async function ensureDemoSale(database: Database): Promise<string> {
     sku: SKU,
     name: 'Midnight Runner',
     description: 'A demo item: twenty pairs, one for each buyer.',
-    imageUrl: null,
+    imageUrl: `/assets/${SKU}.svg`,
     listPrice: 18_000,
     stock: UNITS,
   });

@@ -4,6 +4,7 @@ import { readDatabaseSettings, readSettings } from '../config/settings.ts';
 import { startStack } from '../local/stack.ts';
 import { startService } from '../service.ts';
 import { demoToken, ensureDemoSale } from './demo.ts';
+import { demoRoutes } from './demo-routes.ts';
 import { migrateAt } from './migrate.ts';
 import { stopSignal } from './roomy-thread.ts';
 
@@ -14,23 +15,30 @@ export async function dev(broker: 'embedded' | 'rocketmq' | undefined): Promise<
     const env = { LOG_LEVEL: 'warn', ...process.env, ...stack.env };
     await migrateAt(readDatabaseSettings(env).DATABASE_URL);
     const settings = readSettings(env);
-    const service = await startService(settings, 'all', signal);
+    let saved: Record<string, string> = {};
+    const service = await startService(
+      settings,
+      'all',
+      signal,
+      demoRoutes(settings, () => saved),
+    );
     const { url, parts } = service;
     try {
       const saleId = await ensureDemoSale(parts.database);
       // The quiet level is for this terminal alone: an instance that joins should log as `serve` does.
-      const saved = { ...settings, PORT: new URL(url).port, LOG_LEVEL: process.env.LOG_LEVEL };
-      await stack.saveEnv(
-        Object.fromEntries(
-          Object.entries(saved).flatMap(([name, value]) => (String(value ?? '') ? [[name, String(value)]] : [])),
-        ),
-      );
+      const inUse = Object.entries({ ...settings, PORT: new URL(url).port, LOG_LEVEL: process.env.LOG_LEVEL });
+      saved = Object.fromEntries(inUse.map(([name, value]) => [name, String(value ?? '')]).filter(([, text]) => text));
+      await stack.saveEnv(saved);
+      // A token that was given may be a real shop's, so it stays off the screen.
+      const signIn = process.env.ADMIN_TOKEN ? '' : `#/?token=${settings.ADMIN_TOKEN}`;
       const token = demoToken(settings, `buyer-${randomBytes(3).toString('hex')}`) ?? '<a token from your login>';
       console.log(`
 Doorbuster is running at ${url} (broker: ${settings.BROKER_URL}).
 Its settings, with the operator's ADMIN_TOKEN, are in ${join(stack.dataDir, 'env')}.
+${settings.STOREFRONT ? `\n  Storefront  ${url}/` : ''}
+  Console     ${url}/admin${signIn}
 
-Buy from the demo sale:
+Buy from the demo sale in the storefront, or here:
 
   curl -X POST ${url}/v1/sales/${saleId}/orders -H 'Idempotency-Key: first-try' -H 'Authorization: Bearer ${token}'
 

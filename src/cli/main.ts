@@ -40,6 +40,7 @@ program
   .option('--units <count>', 'the units on sale; 20, or with --chaos half the buyers')
   .option('--connections <count>', 'requests in flight at once', '256')
   .option('--json', 'print the report as JSON')
+  .addOption(new Option('--keep', 'leave the sale to be looked at, until the next rehearsal').conflicts('chaos'))
   .option('--chaos', 'start a private stack, and kill its parts during the rush')
   .addOption(new Option('--broker <name>', 'for --chaos; the default is rocketmq').choices(['rocketmq', 'embedded']))
   .action(async (options) => (await import('./rehearse.ts')).rehearseCommand(options));

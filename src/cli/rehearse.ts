@@ -22,11 +22,12 @@ interface Options {
   units?: string;
   connections: string;
   json?: boolean;
+  keep?: boolean;
   chaos?: boolean;
   broker?: 'rocketmq' | 'embedded';
 }
 
-type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'connections' | 'signal'>;
+type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'connections' | 'signal' | 'keep' | 'onOpen'>;
 
 export async function rehearseCommand(options: Options): Promise<void> {
   if (options.broker && !options.chaos) throw new SetupError('--broker needs --chaos: a running instance has its own.');
@@ -38,7 +39,10 @@ export async function rehearseCommand(options: Options): Promise<void> {
 
   const interruption = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
-  const crowd = { buyers, units, connections, signal: interruption.signal };
+  // `dev` runs this for its console, which is to show the sale. When `dev` ends, so does its crowd.
+  process.on('disconnect', () => interruption.abort());
+  const onOpen = (saleId: string): unknown => process.send?.(saleId);
+  const crowd = { buyers, units, connections, keep: options.keep === true, onOpen, signal: interruption.signal };
   try {
     const report = await (options.chaos ? inChaos(crowd, options.broker) : onDeployment(crowd, options.url));
     console.log(options.json ? JSON.stringify(report) : reportText(report));

@@ -63,6 +63,9 @@ const settings = databaseSettings.extend({
     .string({ error: WEBHOOK_SECRET_ADVICE })
     .regex(/^(whsec_)?(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/)
     .optional(),
+  STOREFRONT: z.stringbool({ error: 'Set it to on or off' }).default(true),
+  LOGIN_URL: webUrl('https://shop.example.com/login').optional(),
+  CHECKOUT_URL: webUrl('https://shop.example.com/checkout').optional(),
   NAMESPACE: z
     .string()
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })

@@ -61,8 +61,8 @@ export const buyerId = text(LIMITS.buyerIdLength);
 export const campaign = text(LIMITS.campaignLength);
 
 export const webAddress = text(LIMITS.urlLength).refine(
-  (value) => /^https?:\/\//i.test(value) && URL.canParse(value),
-  'must be an http or https URL',
+  (value) => /^\/[^/\\]/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)),
+  "must be an http or https URL, or a path on the storefront's host that begins with /",
 );
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:(Z|UTC)|([+-]\d\d):?(\d\d)?)?$/i;
@@ -134,6 +134,8 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
 export function oneOf<const Value extends string>(values: readonly Value[]): z.ZodEnum<{ [Key in Value]: Key }> {
   return z.enum(values, { error: `must be one of ${values.join(', ')}` });
 }
+
+export const sort = oneOf(['oldest', 'newest']).default('oldest').describe('Which come first.');
 
 const PAGE_SIZE = `must be a whole number from 1 to ${LIMITS.pageSize}`;
 

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
 import type { Database } from '../../db/database.ts';
 import { listOrders, type Order, type OrderFilters } from '../../db/orders.ts';
-import type { Page } from '../../db/session.ts';
+import type { Page, PageRequest } from '../../db/session.ts';
 import * as replies from './replies.ts';
 
 const ROWS_A_PAGE = 2000;
@@ -38,12 +38,11 @@ function toCsv(orders: Order[], first: boolean): string {
 export async function ordersCsv(
   database: Database,
   filters: OrderFilters,
-  after: string | undefined,
-  limit = Number.POSITIVE_INFINITY,
+  { after, limit, sort }: PageRequest,
 ): Promise<Readable> {
   let left = limit;
   async function read(cursor: string | undefined): Promise<Page<Order>> {
-    const request = { after: cursor, limit: Math.min(left, ROWS_A_PAGE) };
+    const request = { after: cursor, sort, limit: Math.min(left, ROWS_A_PAGE) };
     left -= request.limit;
     return database.use((session) => listOrders(session, filters, request));
   }

@@ -1,17 +1,17 @@
-// The shapes of answers, for the OpenAPI document.
+// The shapes of answers, for the OpenAPI document and the client's types.
 import { z } from 'zod';
 import { EVENT_TYPES } from '../../db/events.ts';
 import { ORDER_STATUSES } from '../../db/orders.ts';
 import { REFUND_REASONS, REFUND_STATUSES } from '../../db/payments.ts';
 import { STOCK_LOG_KINDS, STOCK_LOG_STATUSES } from '../../db/stock-logs.ts';
-import { CATALOGUE } from '../common/refusal.ts';
+import { CATALOGUE, type RefusalCode } from '../common/refusal.ts';
 import { SALE_STATES } from '../sales/state.ts';
 
 const id = z.string();
 const time = z.string().meta({ format: 'date-time' });
 const count = z.int();
 const money = z.int().describe('In minor units.');
-const code = z.enum(Object.keys(CATALOGUE));
+const code = z.enum(Object.keys(CATALOGUE) as RefusalCode[]);
 
 export function listOf(entry: z.ZodType): z.ZodType {
   return z.object({ data: z.array(entry), next: z.string().nullable() });
@@ -157,6 +157,15 @@ export const audit = z.object({
   ok: z.boolean(),
   settled: z.boolean().describe('Nothing is in flight.'),
   problems: z.array(z.object({ kind: z.string(), subject: z.string(), detail: z.string() })),
+});
+
+export const pulse = z.object({
+  seconds: z.array(z.object({ at: time, orders: count, refusals: count })).describe('Oldest first.'),
+  refusals: z.record(z.string(), count).describe('Over those seconds, by code.'),
+  checkBacks: z
+    .object({ commit: count, rollback: count, unknown: count })
+    .describe('Over those seconds, for all sales.'),
+  stockLogs: z.record(z.enum(STOCK_LOG_STATUSES), count).describe('Up to ten seconds old.'),
 });
 
 const health = z.enum(['up', 'down']);

@@ -21,7 +21,7 @@ export interface Input<Params, Query, Body> {
   ctx: Context;
 }
 
-/** A refusal, or the body: as a value, as JSON text, or as a stream of CSV. */
+/** A refusal, or the body: as a value, as JSON text, as an asset or as a stream of CSV. */
 export type Reply = Promise<Refusal | object | string> | Refusal | object | string;
 
 /** One row of the table from which the router, the validation and the OpenAPI document are made. */

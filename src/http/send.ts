@@ -3,6 +3,7 @@ import type { Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { CATALOGUE, Refusal, RetryLater } from '../common/refusal.ts';
 import { Display } from '../sales/shop-window.ts';
+import { Asset } from './asset.ts';
 import { problemJson } from './problem.ts';
 
 const MAX_RETRY_SECONDS = 3;
@@ -11,6 +12,7 @@ const MAX_RETRY_SECONDS = 3;
 export function send(ctx: Context, reply: object | string): void {
   const { res, app } = ctx;
   if (reply instanceof Readable) return sendCsv(res, reply);
+  if (reply instanceof Asset) return reply.sendTo(ctx);
   let status = res.statusCode;
   let json: string;
   const headers = ['Content-Type', 'application/json; charset=utf-8'];

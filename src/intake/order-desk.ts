@@ -80,9 +80,9 @@ export class OrderDesk implements Job {
   }
 
   place(attempt: Attempt): void {
-    if (this.#open.size >= this.#capacity) return attempt.answer('overloaded');
     this.#open.add(attempt);
-    if (this.#openSaleFor(attempt, attempt.deadline - TIMING.request)) this.#queue(attempt);
+    if (this.#open.size > this.#capacity) this.#answer(attempt, 'overloaded');
+    else if (this.#openSaleFor(attempt, attempt.deadline - TIMING.request)) this.#queue(attempt);
     else this.#lookUpLane.add(attempt);
   }
 
@@ -213,6 +213,7 @@ export class OrderDesk implements Job {
   #answer(attempt: Attempt, outcome: Outcome): void {
     if (!this.#open.delete(attempt)) return;
     attempt.stage = 'answered';
+    if (typeof outcome === 'string' && outcome !== 'unknown') this.#pipeline.telemetry.refused(attempt.saleId, outcome);
     this.#answers.add([attempt, outcome]);
   }
 }

@@ -22,9 +22,12 @@ export interface RehearsalPlan {
   connections: number;
   victims: Victim[];
   signal: AbortSignal;
+  /** Leaves the sale for the next rehearsal to remove. */
+  keep: boolean;
+  onOpen(saleId: string): void;
 }
 
-/** Opens a sale, rushes it, judges it, and removes it whatever happens. */
+/** Opens a sale, rushes it, judges it, and, unless it is to be kept, removes it whatever happens. */
 export function rehearse(database: Database, plan: RehearsalPlan): Promise<Report> {
   const id = randomUUID();
   const rehearsal = { id, sku: REHEARSAL_SKU + id };
@@ -37,10 +40,13 @@ export function rehearse(database: Database, plan: RehearsalPlan): Promise<Repor
     try {
       await database.transaction((session) => insertRehearsal(session, rehearsal, plan.units));
       for (const url of plan.urls) await checkInstance(url, id, plan.adminToken, plan.login);
+      plan.onOpen(id);
       return await rushAndJudge(database, id, plan);
     } finally {
-      console.error('Cleaning up.');
-      await removeRehearsal(database, rehearsal);
+      if (!plan.keep) {
+        console.error('Cleaning up.');
+        await removeRehearsal(database, rehearsal);
+      }
     }
   }, LONGEST_RUN_MS);
 }

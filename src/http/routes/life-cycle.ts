@@ -71,9 +71,13 @@ export const lifeCycleRoutes = [
     path: '/v1/admin/refunds',
     access: 'operator',
     summary: 'List the payments that are owed back, or those that were refunded',
-    query: fields.object({ status: fields.oneOf(REFUND_STATUSES).default('due'), ...fields.paging(fields.id) }),
+    query: fields.object({
+      status: fields.oneOf(REFUND_STATUSES).default('due'),
+      orderId: fields.id.optional(),
+      ...fields.paging(fields.id),
+    }),
     replies: { 200: replies.listOf(replies.refund) },
-    handle: ({ database }, { query }) => database.use((session) => listRefunds(session, query.status, query)),
+    handle: ({ database }, { query }) => database.use((session) => listRefunds(session, query, query)),
   }),
   route({
     method: 'POST',

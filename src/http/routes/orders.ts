@@ -10,6 +10,7 @@ import * as replies from '../replies.ts';
 const filters = {
   saleId: fields.id.optional(),
   status: fields.oneOf(ORDER_STATUSES).optional(),
+  sort: fields.sort,
   ...fields.paging(fields.id),
 };
 
@@ -58,7 +59,7 @@ export const orderRoutes = [
     handle({ database }, { query, ctx }) {
       ctx.vary('Accept');
       if (ctx.accepts('json', 'csv') !== 'csv') return database.use((session) => listOrders(session, query, query));
-      return ordersCsv(database, query, query.after, ctx.query.limit ? query.limit : undefined);
+      return ordersCsv(database, query, { ...query, limit: ctx.query.limit ? query.limit : Number.POSITIVE_INFINITY });
     },
   }),
   route({

@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { EFFECTS } from '../../../consumers/consumer.ts';
 import { listStockLogs, readLag, STOCK_LOG_STATUSES } from '../../../db/stock-logs.ts';
 import { listUnreadableMessages } from '../../../db/unreadable-messages.ts';
+import { Refusal } from '../../common/refusal.ts';
 import { audit } from '../../recovery/audit.ts';
-import { NO_SUCH_SALE } from '../../sales/sales.ts';
+import { findSale, NO_SUCH_SALE } from '../../sales/sales.ts';
+import { PULSE_SECONDS } from '../../telemetry/pulse.ts';
 import * as fields from '../fields.ts';
 import { route } from '../parts.ts';
 import * as replies from '../replies.ts';
@@ -22,6 +24,18 @@ export const pipelineRoutes = [
     replies: { 200: replies.audit },
     handle: async ({ database, settings }, { params }) =>
       (await audit(database, params.id, settings.SWEEP_AFTER_SECONDS)) ?? NO_SUCH_SALE,
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/admin/sales/:id/pulse',
+    access: 'operator',
+    summary: `A sale's last ${PULSE_SECONDS} seconds over all instances, and its stock logs by status`,
+    params: fields.byId,
+    replies: { 200: replies.pulse },
+    async handle({ database, telemetry }, { params }) {
+      const sale = await findSale(database, params.id);
+      return sale instanceof Refusal ? sale : telemetry.ofSale(sale.id);
+    },
   }),
   route({
     method: 'GET',

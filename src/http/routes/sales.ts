@@ -67,6 +67,7 @@ export const saleRoutes = [
     query: fields.object({
       sku: fields.sku.optional(),
       campaign: fields.campaign.optional(),
+      sort: fields.sort,
       ...fields.paging(fields.id),
     }),
     replies: { 200: replies.listOf(replies.sale) },

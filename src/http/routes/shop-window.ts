@@ -23,7 +23,7 @@ export const shopWindowRoutes = [
     path: '/v1/sales',
     access: 'public',
     summary: 'List the listed sales, as they were within the last second',
-    query: fields.object({ campaign: fields.campaign.optional(), ...fields.paging(fields.id) }),
+    query: fields.object({ campaign: fields.campaign.optional(), sort: fields.sort, ...fields.paging(fields.id) }),
     replies: { 200: replies.listOf(replies.publicSale) },
     cached: true,
     handle: ({ shopWindow }, { query }) => shopWindow.page(query) as Promise<Display>,

@@ -1,0 +1,117 @@
+// The package's entry point, for Node and browsers. It takes only types from the server's folders.
+import { jwtDecode } from 'jwt-decode';
+import { Api, type ApiOptions, Problem } from './api.ts';
+import { type BuyOptions, Purchase } from './purchase.ts';
+import { type KeyStore, memoryStore, SavedPurchase, type Terms } from './saved-purchase.ts';
+import type { Order, Page, PublicSale } from './types.ts';
+
+export { Api, Problem, type ProblemCode } from './api.ts';
+export type { BuyOptions, Progress } from './purchase.ts';
+export type { KeyStore, Terms } from './saved-purchase.ts';
+export type * from './types.ts';
+
+export interface ClientOptions extends ApiOptions {
+  /** Where keys are kept. Give `localStorage`, and a purchase survives a reload. The default is memory. */
+  store?: KeyStore;
+}
+
+type Paging = { limit?: number; after?: string | undefined; sort?: 'oldest' | 'newest' };
+
+/** Who a token says it is for. Only the service can tell whether that is true. */
+export function buyerOf(token: string | undefined): string | undefined {
+  try {
+    return jwtDecode(token ?? '').sub?.toString();
+  } catch {
+    return undefined;
+  }
+}
+
+/** A buyer's side of the API. */
+export class Doorbuster {
+  readonly api: Api;
+  readonly #store: KeyStore;
+  readonly #buying = new Map<string, Promise<Order>>();
+
+  constructor(options: ClientOptions) {
+    this.api = new Api(options);
+    this.#store = options.store ?? memoryStore();
+  }
+
+  sales(query: Paging & { campaign?: string } = {}): Promise<Page<PublicSale>> {
+    return this.api.readPublic('/v1/sales', query);
+  }
+
+  sale(id: string): Promise<PublicSale> {
+    return this.api.readPublic(`/v1/sales/${encodeURIComponent(id)}`);
+  }
+
+  /** The milliseconds to add to `Date.now()` for the clock that opens and ends sales. */
+  async clockOffset(): Promise<number> {
+    const asked = Date.now();
+    const { now } = await this.api.readPublic<{ now: string }>('/v1/time');
+    return Date.parse(now) - (asked + Date.now()) / 2;
+  }
+
+  /**
+   * Resolves to the order, or rejects with a `Problem`. Calling it again, meanwhile or after any failure, sends the
+   * same key, so it never makes a second order. Only a call after it has resolved is a new purchase.
+   */
+  async buy(saleId: string, options: BuyOptions = {}): Promise<Order> {
+    if (options.key) return new Purchase(this.api, saleId, options.key, options).run();
+    const buyerId = await this.#buyerId();
+    const name = `${saleId}:${buyerId}`;
+    const buying =
+      this.#buying.get(name) ??
+      this.#buy(saleId, new SavedPurchase(this.#store, buyerId, saleId), options).finally(() =>
+        this.#buying.delete(name),
+      );
+    this.#buying.set(name, buying);
+    return buying;
+  }
+
+  /** The terms of a purchase that a reload or an outage cut short in the last ten minutes. `buy` takes it up. */
+  async unfinished(saleId: string): Promise<Terms | undefined> {
+    return new SavedPurchase(this.#store, await this.#buyerId(), saleId).unfinished;
+  }
+
+  orders(query: Paging & { saleId?: string } = {}): Promise<Page<Order>> {
+    return this.api.call('GET', '/v1/orders', { query });
+  }
+
+  order(id: string): Promise<Order> {
+    return this.api.call('GET', `/v1/orders/${encodeURIComponent(id)}`);
+  }
+
+  cancel(id: string): Promise<Order> {
+    return this.api.call('POST', `/v1/orders/${encodeURIComponent(id)}/cancel`);
+  }
+
+  receive(id: string): Promise<Order> {
+    return this.api.call('POST', `/v1/orders/${encodeURIComponent(id)}/receive`);
+  }
+
+  async #buyerId(): Promise<string> {
+    return buyerOf(await this.api.token()) ?? '';
+  }
+
+  async #buy(saleId: string, saved: SavedPurchase, options: BuyOptions): Promise<Order> {
+    const terms = { quantity: options.quantity, metadata: options.metadata };
+    const key = saved.save(terms);
+    let order: Order;
+    try {
+      order = await new Purchase(this.api, saleId, key, {
+        ...options,
+        onProgress(progress) {
+          saved.save(terms, key);
+          options.onProgress?.(progress);
+        },
+      }).run();
+    } catch (error) {
+      if (!(error instanceof Problem && error.passing)) saved.save(undefined, key);
+      throw error;
+    }
+    saved.forget();
+    // The key was an old purchase's, whose order nobody heard of in time.
+    return order.status === 'expired' || order.status === 'cancelled' ? this.#buy(saleId, saved, options) : order;
+  }
+}

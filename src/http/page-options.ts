@@ -1,0 +1,7 @@
+/** What a page is told of its deployment. It is the same for every visitor, so a CDN may keep it. */
+export interface PageOptions {
+  /** Guests, the pretend payment and the crowd: only under `dev`. */
+  demo: boolean;
+  loginUrl?: string | undefined;
+  checkoutUrl?: string | undefined;
+}

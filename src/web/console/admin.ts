@@ -1,0 +1,57 @@
+import { signal } from '@preact/signals';
+import type { z } from 'zod';
+import type { Call } from '../../client/api.ts';
+import { Api, type Page, type Problem } from '../../client/index.ts';
+import type * as replies from '../../http/replies.ts';
+import { storage } from '../shared/page.ts';
+
+export type Item = z.output<typeof replies.item>;
+export type Sale = z.output<typeof replies.sale>;
+export type Pulse = z.output<typeof replies.pulse>;
+export type Status = z.output<typeof replies.status>;
+export type Audit = z.output<typeof replies.audit>;
+export type Refund = z.output<typeof replies.refund>;
+export type WaitingRoom = z.output<typeof replies.waitingRoom>;
+export type FailingWebhook = z.output<typeof replies.failingWebhook>;
+
+const TOKEN = 'doorbuster:admin-token';
+/** For this tab only: the token is not left on the disk. */
+const store = storage('sessionStorage');
+
+export const token = signal(store.getItem(TOKEN) ?? undefined);
+export const tokenRefused = signal(false);
+
+export const api = new Api({ url: location.origin, token: () => token.value });
+
+export function signIn(given: string): void {
+  // What cannot travel in a header is no ADMIN_TOKEN.
+  tokenRefused.value = !/^[!-~]+$/.test(given);
+  if (tokenRefused.value) return;
+  store.setItem(TOKEN, given);
+  token.value = given;
+}
+
+export function signOut(): void {
+  store.removeItem(TOKEN);
+  token.value = undefined;
+}
+
+export async function admin<Reply>(method: string, path: string, call?: Call): Promise<Reply> {
+  try {
+    return await api.call(method, `/v1/admin${path}`, call);
+  } catch (error) {
+    if ((error as Problem).code === 'unauthorized') {
+      signOut();
+      tokenRefused.value = true;
+    }
+    throw error;
+  }
+}
+
+export function list<Entry>(path: string, query?: Call['query']): (after?: string) => Promise<Page<Entry>> {
+  return (after) => admin('GET', path, { query: { ...query, after } });
+}
+
+export function itemPath(sku: string): string {
+  return `/items/${encodeURIComponent(sku)}`;
+}

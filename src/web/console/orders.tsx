@@ -1,0 +1,97 @@
+import type { VNode } from 'preact';
+import type { Order, Page, Problem } from '../../client/index.ts';
+import { formatCount, formatTime, inWords } from '../shared/format.ts';
+import { useList } from '../shared/loading.ts';
+import { formatMoney } from '../shared/money.ts';
+import { go } from '../shared/page.ts';
+import { ActionButton, Badge, Heading, Listed } from '../shared/parts.tsx';
+import { admin, api, list } from './admin.ts';
+import { Field, Form } from './form.tsx';
+import { Table } from './table.tsx';
+
+const STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired'] satisfies Order['status'][];
+const SEARCHES: [string, string][] = [
+  ['id', 'Order id'],
+  ['buyerId', 'Buyer id'],
+  ['paymentId', 'Payment id'],
+];
+const EXPORT_MS = 60 * 60_000;
+
+async function findById(id: string): Promise<Page<Order>> {
+  try {
+    return { data: [await admin<Order>('GET', `/orders/${encodeURIComponent(id)}`)], next: null };
+  } catch (error) {
+    if ((error as Problem).code !== 'not_found') throw error;
+    return { data: [], next: null };
+  }
+}
+
+/** A plain link would not carry the token. */
+async function download(query: Record<string, string | undefined>): Promise<void> {
+  const response = await api.fetch('GET', '/v1/admin/orders', {
+    query,
+    headers: { Accept: 'text/csv' },
+    timeoutMs: EXPORT_MS,
+  });
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement('a'), { href, download: 'orders.csv' }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
+  const { id, buyerId, paymentId, saleId, status } = Object.fromEntries(query);
+  const filters = { buyerId, paymentId, saleId, status };
+  const orders = useList(id ? () => findById(id) : list<Order>('/orders', { ...filters, sort: 'newest' }), [
+    String(query),
+  ]);
+  const by = SEARCHES.find(([name]) => query.has(name))?.[0] ?? 'id';
+  return (
+    <>
+      <Heading title={saleId ? 'Orders of one sale' : 'Orders'}>
+        {!id && <ActionButton act={() => download(filters)}>Download CSV</ActionButton>}
+      </Heading>
+      <div class="card">
+        <Form
+          key={String(query)}
+          inline
+          label="Find"
+          save={async (entries) => {
+            const wanted = {
+              saleId,
+              [String(entries.text('by'))]: entries.text('text'),
+              status: entries.text('status'),
+            };
+            go(`/orders?${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value) as string[][])}`);
+            orders.reload();
+          }}
+        >
+          <Field name="by" label="Find by" choices={SEARCHES} initial={by} />
+          <Field name="text" label="Id" initial={query.get(by)} />
+          <Field
+            name="status"
+            label="Status"
+            initial={status}
+            choices={[['', 'Any'], ...STATUSES.map((code): [string, string] => [code, inWords(code)])]}
+          />
+        </Form>
+      </div>
+      <Listed from={orders} empty={query.size > 0 ? 'No order matches.' : 'There are no orders yet.'}>
+        {(rows) => (
+          <Table
+            label="Orders"
+            rows={rows}
+            keyOf={(order) => order.id}
+            columns={[
+              ['Placed', (order) => <a href={`#/orders/${order.id}`}>{formatTime(order.createdAt)}</a>],
+              ['Item', (order) => order.itemName],
+              ['Buyer', (order) => order.buyerId],
+              ['Status', (order) => <Badge code={order.status} />],
+              ['Units', (order) => formatCount(order.quantity), 'number'],
+              ['Total', (order) => formatMoney(order.total, order.currency), 'number'],
+            ]}
+          />
+        )}
+      </Listed>
+    </>
+  );
+}

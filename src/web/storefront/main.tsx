@@ -1,0 +1,45 @@
+import '../shared/base.css';
+import './storefront.css';
+import { render, type VNode } from 'preact';
+import { followPlace, place } from '../shared/page.ts';
+import { NotFound, Shell } from '../shared/parts.tsx';
+import { startClock } from './clock.ts';
+import { OrdersPage } from './orders-page.tsx';
+import { forgetPurchases } from './purchases.ts';
+import { SalePage } from './sale-page.tsx';
+import { SalesPage } from './sales-page.tsx';
+import { buyerId, signIn, signOut } from './session.ts';
+
+function CurrentPage(): VNode {
+  const [section = 'sales', id] = place.value.parts;
+  if (section === 'sales') return id ? <SalePage key={id} id={id.toLowerCase()} /> : <SalesPage />;
+  return section === 'orders' ? <OrdersPage /> : <NotFound />;
+}
+
+function Storefront(): VNode {
+  const account = buyerId.value && (
+    <>
+      {buyerId.value} ·{' '}
+      <button type="button" class="link" onClick={signOut}>
+        Sign out
+      </button>
+    </>
+  );
+  return (
+    <Shell
+      brand="Flash sale"
+      links={[
+        ['sales', 'Sales'],
+        ['orders', 'My orders'],
+      ]}
+      account={account}
+    >
+      <CurrentPage />
+    </Shell>
+  );
+}
+
+buyerId.subscribe(forgetPurchases);
+followPlace(signIn);
+startClock();
+render(<Storefront />, document.getElementById('app') as HTMLElement);

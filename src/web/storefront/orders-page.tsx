@@ -1,0 +1,29 @@
+import type { VNode } from 'preact';
+import { useList } from '../shared/loading.ts';
+import { Heading, Listed } from '../shared/parts.tsx';
+import { OrderCard } from './order-card.tsx';
+import { buyerId, noticeLapse, shop } from './session.ts';
+import { SignIn } from './sign-in.tsx';
+
+export function OrdersPage(): VNode {
+  return (
+    <div class="stack narrow">
+      <Heading title="My orders" />
+      {buyerId.value ? <Orders /> : <SignIn purpose="to see your orders" />}
+    </div>
+  );
+}
+
+function Orders(): VNode {
+  const orders = useList((after) => shop.orders({ sort: 'newest', after }).catch(noticeLapse), [buyerId.value], 5000);
+  const empty = (
+    <>
+      You have no orders yet. <a href="#/">See the sales</a>
+    </>
+  );
+  return (
+    <Listed from={orders} empty={empty}>
+      {(all) => all.map((order) => <OrderCard key={order.id} order={order} onChange={() => orders.reload()} />)}
+    </Listed>
+  );
+}
