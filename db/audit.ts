@@ -39,10 +39,10 @@ const CHECKS: Record<string, string> = {
     FROM (SELECT sale_id, stock_log_id, SUM(quantity) AS units FROM orders WHERE @sale(sale_id) GROUP BY 1, 2) o
     LEFT JOIN stock_logs l ON l.id = o.stock_log_id
     WHERE l.id IS NULL OR l.status <> 'committed' OR l.quantity <> o.units`,
-  duplicate_key: `SELECT sale_id, CONCAT('buyer ', buyer_id, ' has ', COUNT(*), ' orders with key ', idempotency_key)
-    FROM orders WHERE @sale(sale_id) GROUP BY buyer_id, sale_id, idempotency_key HAVING COUNT(*) > 1`,
+  duplicate_key: `SELECT SQL_BIG_RESULT sale_id, CONCAT('buyer ', buyer_id, ' has ', COUNT(*), ' orders with key ', idempotency_key)
+    FROM @orders WHERE @sale(sale_id) GROUP BY buyer_id, sale_id, idempotency_key HAVING COUNT(*) > 1`,
   over_limit: `SELECT s.id, CONCAT('buyer ', o.buyer_id, ' holds ', o.units, ' units, over a limit of ', s.highest_limit)
-    FROM (SELECT buyer_id, sale_id, SUM(quantity) AS units FROM orders WHERE ${IS_LIVE} AND @sale(sale_id)
+    FROM (SELECT SQL_BIG_RESULT buyer_id, sale_id, SUM(quantity) AS units FROM @orders WHERE ${IS_LIVE} AND @sale(sale_id)
           GROUP BY buyer_id, sale_id HAVING units > 1) o
     JOIN sales s ON s.id = o.sale_id WHERE o.units > s.highest_limit`,
   over_campaign_limit: `SELECT MIN(s.id), CONCAT('buyer ', buyer_id, ' holds ', SUM(o.quantity), ' units of campaign ',
@@ -84,6 +84,8 @@ function scoped(sql: string, { saleId, stuckSeconds }: AuditScope): [sql: string
   const text = sql
     .replace('@figures', FIGURES)
     .replace('@items', ITEMS)
+    // To group by buyer, MySQL would rather walk every sale's orders in that order than sort one sale's.
+    .replace('@orders', saleId ? 'orders FORCE INDEX (orders_of_sale)' : 'orders')
     .replace('@stuck', String(stuckSeconds))
     .replaceAll(/@sale\((\w+)\)/g, (_, column: string) => (saleId && values.push(saleId) ? `${column} = ?` : 'TRUE'));
   return [text, values];

@@ -1,6 +1,7 @@
 import type { Scenario } from '../scenario.ts';
 import { besideSql } from './beside-sql.ts';
 import { bigTable } from './big-table.ts';
+import { openConsoles } from './console.ts';
 import { expiry } from './expiry.ts';
 import { csvExport } from './export.ts';
 import { feed } from './feed.ts';
@@ -28,6 +29,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   variants,
   routes,
   feed,
+  console: openConsoles,
   payments,
   expiry,
   export: csvExport,
