@@ -79,6 +79,11 @@ export function BuyPanel({ sale }: { sale: PublicSale }): VNode {
     return () => clearInterval(timer);
   }, [owing]);
 
+  // "Sold out" must not stand beside a button that has woken again.
+  useEffect(() => {
+    if (state === 'open' && stage?.step === 'failed' && !stage.problem.passing) show(sale.id, undefined);
+  }, [state]);
+
   // The button that had the focus has gone, and a keyboard would start again from the top.
   const status = useRef<HTMLParagraphElement>(null);
   useEffect(() => {
@@ -98,7 +103,8 @@ export function BuyPanel({ sale }: { sale: PublicSale }): VNode {
       ))}
       {stage?.step === 'captcha' && <Captcha key={stage.image} stage={stage} />}
       {(stage?.step === 'captcha' || stage?.step === 'waiting') && (
-        <button type="button" onClick={() => leave(sale.id)}>
+        // It can appear under the second half of a double click on "Buy now".
+        <button type="button" onClick={({ detail }) => detail < 2 && leave(sale.id)}>
           Leave the line
         </button>
       )}

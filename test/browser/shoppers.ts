@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import type { Locator, Page } from 'playwright-core';
+import { useBrowser } from '../support/browser.ts';
+import type { Sale } from '../support/client.ts';
+import { useDeployment } from '../support/deployment.ts';
+import { tokenFor } from '../support/tokens.ts';
+
+export const CHECKOUT_URL = 'http://127.0.0.1/checkout';
+export const LOGIN_URL = 'http://127.0.0.1/login';
+
+/** One instance, and the browsers of those who visit its storefront. */
+export function useStorefront() {
+  const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { CHECKOUT_URL, LOGIN_URL } });
+  const browser = useBrowser();
+  type Visit = Parameters<typeof browser.open>[1];
+
+  const address = (path: string) => `${shop.instances[0]!.url}/#/${path}`;
+  const visit = (path: string, options?: Visit) => browser.open(address(path), options);
+  return {
+    shop,
+    cleanly: (test: () => Promise<void>) => browser.cleanly(test),
+    address,
+    visit,
+    /** A buyer whom the shop has sent here with a token. */
+    arrive: (path: string, { buyer = randomUUID(), ...options }: Visit & { buyer?: string } = {}) =>
+      visit(`${path}?token=${tokenFor(buyer)}`, options),
+    ordersIn: async (sale: Sale) => (await shop.read(`/orders?saleId=${sale.id}`)).data,
+  };
+}
+
+export function button(within: Page | Locator, name: string) {
+  return within.getByRole('button', { name, exact: true });
+}
+
+/** Waits until the text is on show. */
+export function sees(within: Page | Locator, text: string | RegExp) {
+  return within.getByText(text).first().waitFor();
+}
