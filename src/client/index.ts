@@ -30,10 +30,14 @@ export function buyerOf(token: string | undefined): string | undefined {
 export class Doorbuster {
   readonly api: Api;
   readonly #store: KeyStore;
-  readonly #buying = new Map<string, Promise<Order>>();
+  readonly #url: string;
+  /** The latest call for each sale, until it ends. */
+  readonly #buying = new Map<string, { buyerId: Promise<string>; order: Promise<Order> }>();
+  readonly #unended = new Map<string, SavedPurchase>();
 
   constructor(options: ClientOptions) {
     this.api = new Api(options);
+    this.#url = options.url;
     this.#store = options.store ?? memoryStore();
   }
 
@@ -57,16 +61,19 @@ export class Doorbuster {
    * same key, so it never makes a second order. Only a call after it has resolved is a new purchase.
    */
   async buy(saleId: string, options: BuyOptions = {}): Promise<Order> {
-    if (options.key) return new Purchase(this.api, saleId, options.key, options).run();
-    const buyerId = await this.#buyerId();
-    const name = `${saleId}:${buyerId}`;
-    const buying =
-      this.#buying.get(name) ??
-      this.#buy(saleId, new SavedPurchase(this.#store, buyerId, saleId), options).finally(() =>
-        this.#buying.delete(name),
-      );
-    this.#buying.set(name, buying);
-    return buying;
+    const buyerId = this.#buyerId();
+    if (options.key) return new Purchase(this.#apiOf(await buyerId), saleId, options.key, options).run();
+    // Joined before any wait: the earlier call may end while this one's token is being renewed.
+    const earlier = this.#buying.get(saleId);
+    const order = Promise.all([buyerId, earlier?.buyerId]).then(([id, earlierId]) =>
+      earlier && id === earlierId ? earlier.order : this.#buy(saleId, id, options),
+    );
+    this.#buying.set(saleId, { buyerId, order });
+    try {
+      return await order;
+    } finally {
+      if (this.#buying.get(saleId)?.order === order) this.#buying.delete(saleId);
+    }
   }
 
   /** The terms of a purchase that a reload or an outage cut short in the last ten minutes. `buy` takes it up. */
@@ -82,8 +89,11 @@ export class Doorbuster {
     return this.api.call('GET', `/v1/orders/${encodeURIComponent(id)}`);
   }
 
-  cancel(id: string): Promise<Order> {
-    return this.api.call('POST', `/v1/orders/${encodeURIComponent(id)}/cancel`);
+  async cancel(id: string): Promise<Order> {
+    const order = await this.api.call<Order>('POST', `/v1/orders/${encodeURIComponent(id)}/cancel`);
+    // Were its purchase still unfinished, taking that up would buy again.
+    new SavedPurchase(this.#store, order.buyerId, order.saleId).forget(order.idempotencyKey);
+    return order;
   }
 
   receive(id: string): Promise<Order> {
@@ -94,12 +104,27 @@ export class Doorbuster {
     return buyerOf(await this.api.token()) ?? '';
   }
 
-  async #buy(saleId: string, saved: SavedPurchase, options: BuyOptions): Promise<Order> {
+  /** Keys are each buyer's own, so a retry with the token of whoever logged in next would be a second order. */
+  #apiOf(buyerId: string): Api {
+    return new Api({
+      url: this.#url,
+      token: async () => {
+        const token = await this.api.token();
+        return buyerOf(token) === buyerId ? token : undefined;
+      },
+    });
+  }
+
+  async #buy(saleId: string, buyerId: string, options: BuyOptions): Promise<Order> {
+    const name = `${saleId}:${buyerId}`;
+    const saved = this.#unended.get(name) ?? new SavedPurchase(this.#store, buyerId, saleId);
+    this.#unended.set(name, saved);
     const terms = { quantity: options.quantity, metadata: options.metadata };
+    const isOld = saved.key !== undefined;
     const key = saved.save(terms);
     let order: Order;
     try {
-      order = await new Purchase(this.api, saleId, key, {
+      order = await new Purchase(this.#apiOf(buyerId), saleId, key, {
         ...options,
         onProgress(progress) {
           saved.save(terms, key);
@@ -110,8 +135,10 @@ export class Doorbuster {
       if (!(error instanceof Problem && error.passing)) saved.save(undefined, key);
       throw error;
     }
-    saved.forget();
-    // The key was an old purchase's, whose order nobody heard of in time.
-    return order.status === 'expired' || order.status === 'cancelled' ? this.#buy(saleId, saved, options) : order;
+    saved.forget(key);
+    this.#unended.delete(name);
+    // An old purchase's order, which nobody heard of in time, is not what this call asked for.
+    const isOver = order.status === 'expired' || order.status === 'cancelled';
+    return isOld && isOver ? this.#buy(saleId, buyerId, options) : order;
   }
 }

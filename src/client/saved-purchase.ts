@@ -33,11 +33,13 @@ export function memoryStore(): KeyStore {
 
 /**
  * One buyer's key for one sale. Only an order ends it: a refusal covers its own attempt, and an earlier one whose
- * answer was lost may still have bought.
+ * answer was lost may still have bought. Tabs share the store, so none may overwrite or remove another's key.
  */
 export class SavedPurchase {
   readonly #store: KeyStore;
   readonly #name: string;
+  /** Outlives the store's copy, which goes as soon as any tab has the order. */
+  #key: string | undefined;
 
   constructor(store: KeyStore, buyerId: string, saleId: string) {
     this.#store = store;
@@ -49,14 +51,23 @@ export class SavedPurchase {
     return saved && Date.now() - saved.savedAt < RESUME_MS ? saved.terms : undefined;
   }
 
+  /** The key of a purchase that has yet to end. */
+  get key(): string | undefined {
+    return this.#key ?? this.#read()?.key;
+  }
+
   /** Gives the key, which is stored by then. With no `terms`, the purchase is at rest. */
-  save(terms: Terms | undefined, key = this.#read()?.key ?? v4()): string {
-    this.#store.setItem(this.#name, JSON.stringify({ key, terms, savedAt: Date.now() } satisfies Saved));
+  save(terms: Terms | undefined, key = this.key ?? v4()): string {
+    this.#key = key;
+    if ((this.#read()?.key ?? key) === key) {
+      this.#store.setItem(this.#name, JSON.stringify({ key, terms, savedAt: Date.now() } satisfies Saved));
+    }
     return key;
   }
 
-  forget(): void {
-    this.#store.removeItem(this.#name);
+  forget(key: string): void {
+    if (this.#key === key) this.#key = undefined;
+    if (this.#read()?.key === key) this.#store.removeItem(this.#name);
   }
 
   #read(): Saved | null {
