@@ -20,11 +20,16 @@ export function formatMoney(minorUnits: number, currency: string, locale?: strin
   const format = new Intl.NumberFormat(locale, {
     style: 'currency',
     currency,
+    // Without its decimals, a thousand dinars may be written as one dinar is.
+    minimumFractionDigits: digitsOf(currency),
     maximumFractionDigits: digitsOf(currency),
   });
   return format.format(toDecimal(minorUnits, currency) as `${number}`);
 }
 
+// Any other sign or gap is a fault: "19€99", "19 99" and "50¢" are not 1999 and 50.
+const SIGN_AT_AN_END = /^(?:\s|(?!¢)\p{Sc})+|(?:\s|(?!¢)\p{Sc})+$/gu;
+const THOUSANDS_GAP = /(?<=^[\d\s'’]*\d)[\s'’](?=\d{3}(?!\d))/g;
 const PRICE = /^(\d*|[1-9]\d{0,2}(?:([.,])\d{2,3})(?:\2\d{2,3})*)(?:([.,])(\d*))?$/;
 
 /** Reads a price as people type it, such as "19,99" or "$1,299.00", or says why it cannot. */
@@ -33,8 +38,9 @@ export function parseMoney(typed: string, currency: string): { minorUnits: numbe
   const text = typed
     .normalize('NFKC')
     .toUpperCase()
-    .replace(currency, '')
-    .replaceAll(/[\s'’\p{Sc}]/gu, '');
+    .replace(currency, '¤')
+    .replaceAll(SIGN_AT_AN_END, '')
+    .replaceAll(THOUSANDS_GAP, '');
   const example = toDecimal(129_950, currency);
   const [, whole = '', grouping, point, fraction = ''] = PRICE.exec(text) ?? [];
   if (!(whole || fraction) || (grouping && (grouping === point || !/\d{3}$/.test(whole)))) {
