@@ -28,6 +28,16 @@ describe('items', () => {
     expectInvalid(await shop.admin('POST', '/items', bad), ...Object.keys(bad));
   });
 
+  it("takes a path on the storefront's host for an image, but none that leads to another host", async () => {
+    const { sku, imageUrl } = await shop.item({ imageUrl: '/images/kettle.png?w=200' });
+    expect(imageUrl).to.equal('/images/kettle.png?w=200');
+    const change = (imageUrl) => shop.admin('PATCH', `/items/${sku}`, { imageUrl });
+    expect(bodyOf(await change('/urn.png'))).to.include({ imageUrl: '/urn.png' });
+    for (const bad of ['urn.png', '/', '//shop.example/urn.png', '/\\shop.example/urn.png']) {
+      expectInvalid(await change(bad), 'imageUrl');
+    }
+  });
+
   it('answers 404 for an unknown SKU', async () => {
     expectProblem(await shop.admin('GET', '/items/nothing'), 404, 'not_found');
     expectProblem(await shop.admin('PATCH', '/items/nothing', { name: 'x' }), 404, 'not_found');

@@ -29,6 +29,7 @@ const OPERATIONS = [
   'PATCH /v1/admin/sales/{}',
   'POST /v1/admin/sales/{}/restock',
   'GET /v1/admin/sales/{}/audit',
+  'GET /v1/admin/sales/{}/pulse',
   'GET /v1/admin/stock-logs',
   'GET /v1/admin/orders',
   'GET /v1/admin/orders/{}',
