@@ -55,3 +55,8 @@ export function list<Entry>(path: string, query?: Call['query']): (after?: strin
 export function itemPath(sku: string): string {
   return `/items/${encodeURIComponent(sku)}`;
 }
+
+/** Anyone can send an operator a link, so only an id goes from it into the path of a call. */
+export function isId(text: string): boolean {
+  return /^[\da-f-]{36}$/i.test(text);
+}

@@ -3,7 +3,7 @@ import './console.css';
 import { render, type VNode } from 'preact';
 import { followPlace, options, place } from '../shared/page.ts';
 import { Heading, NotFound, Shell } from '../shared/parts.tsx';
-import { signIn, signOut, token, tokenRefused } from './admin.ts';
+import { isId, signIn, signOut, token, tokenRefused } from './admin.ts';
 import { Field, Form } from './form.tsx';
 import { ItemPage, ItemsPage, NewItemPage } from './items.tsx';
 import { LiveSalePage } from './live-sale.tsx';
@@ -25,8 +25,7 @@ const LINKS: [string, string][] = [
 function CurrentPage(): VNode {
   const { parts, query } = place.value;
   const [section = 'sales', part, action] = parts;
-  // Anyone can send an operator a link, so only an id goes from it into the path of a call.
-  const id = /^[\da-f-]{36}$/i.test(part ?? '') ? String(part) : '';
+  const id = part && isId(part) ? part : '';
   switch ([section, id ? ':id' : part, action].filter(Boolean).join('/')) {
     case 'sales':
       return <SalesPage />;

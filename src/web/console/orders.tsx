@@ -5,7 +5,7 @@ import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { go } from '../shared/page.ts';
 import { ActionButton, Badge, Heading, Listed } from '../shared/parts.tsx';
-import { admin, api, list } from './admin.ts';
+import { admin, api, isId, list } from './admin.ts';
 import { Field, Form } from './form.tsx';
 import { Table } from './table.tsx';
 
@@ -19,7 +19,7 @@ const EXPORT_MS = 60 * 60_000;
 
 async function findById(id: string): Promise<Page<Order>> {
   try {
-    return { data: [await admin<Order>('GET', `/orders/${encodeURIComponent(id)}`)], next: null };
+    return { data: isId(id) ? [await admin<Order>('GET', `/orders/${id}`)] : [], next: null };
   } catch (error) {
     if ((error as Problem).code !== 'not_found') throw error;
     return { data: [], next: null };

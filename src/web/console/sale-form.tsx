@@ -100,12 +100,22 @@ async function save(entries: Entries, sale: Sale | undefined, item: Item | undef
   entries.check();
 
   const sku = sale?.sku ?? String(entries.choice('sku'));
-  // First, as it is safe to repeat: a failure after the sale was made would invite a second one.
-  if (listPrice !== (item?.listPrice ?? null)) await admin('PATCH', itemPath(sku), { json: { listPrice } });
   const saved = await (sale
     ? admin<Sale>('PATCH', `/sales/${sale.id}`, { json: changesFrom(sale, terms) })
     : admin<Sale>('POST', '/sales', { json: { ...terms, sku, quantity: entries.number('quantity') } }));
+  // Last, so that a refused sale leaves the item, and its other sales, as they were.
+  if (listPrice !== (item?.listPrice ?? null)) await saveListPrice(sku, listPrice);
   go(`/sales/${saved.id}`);
+}
+
+async function saveListPrice(sku: string, listPrice: number | null): Promise<void> {
+  try {
+    await admin('PATCH', itemPath(sku), { json: { listPrice } });
+  } catch (error) {
+    const { code, message } = error as Problem;
+    const detail = `The sale is saved, but not its list price. Find it under Sales, and edit it. ${message}`;
+    throw new Problem({ code, detail });
+  }
 }
 
 function SaleForm({ sale, item, children }: { sale?: Sale; item?: Item; children?: VNode[] }): VNode {
