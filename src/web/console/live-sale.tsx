@@ -98,7 +98,8 @@ function Charts({ sale, pulse }: { sale: Sale; pulse: Pulse }): VNode {
   const left = useRef(new Map<string, number>());
   const seen = pulse.seconds.findIndex(({ at, orders, refusals }) => orders + refusals > 0 || left.current.has(at));
   const seconds = pulse.seconds.slice(-Math.max(FEWEST_SECONDS_SHOWN, seen < 0 ? 0 : pulse.seconds.length - seen + 2));
-  left.current.set(String(seconds.at(-1)?.at), sale.remaining);
+  const latest = String(seconds.at(-1)?.at);
+  if (!left.current.has(latest)) left.current.set(latest, sale.remaining);
   for (const at of left.current.keys()) if (at < String(pulse.seconds[0]?.at)) left.current.delete(at);
 
   const times = seconds.map(({ at }) => Date.parse(at) / 1000);

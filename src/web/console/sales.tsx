@@ -53,8 +53,8 @@ function Crowd(): VNode {
           go(`/sales/${saleId}`);
         }}
       >
-        <Field name="buyers" label="Buyers" type="number" required initial={100_000} />
-        <Field name="units" label="Units" type="number" required initial={40_000} />
+        <Field name="buyers" label="Buyers" type="number" required initial={200_000} />
+        <Field name="units" label="Units" type="number" required initial={100_000} />
       </Form>
     </section>
   );

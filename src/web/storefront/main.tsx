@@ -19,7 +19,7 @@ function CurrentPage(): VNode {
 function Storefront(): VNode {
   const account = buyerId.value && (
     <>
-      {buyerId.value} ·{' '}
+      <span>{buyerId.value}</span>
       <button type="button" class="link" onClick={signOut}>
         Sign out
       </button>
