@@ -5,5 +5,5 @@ export async function createBroker(url: string, namespace: string): Promise<Brok
   if (url === 'embedded') return new EmbeddedBroker();
   // Loaded on demand: gRPC costs start-up time and memory.
   const { RocketMqBroker } = await import('./rocketmq.ts');
-  return new RocketMqBroker(new URL(url).host, namespace);
+  return new RocketMqBroker(new URL(url), namespace);
 }

@@ -28,12 +28,12 @@ export class RocketMqBroker implements Broker {
   readonly #consumers = new Map<ConsumerName, Link<BatchConsumer>>();
   #checkBack: CheckBack = async () => 'unknown';
 
-  constructor(endpoints: string, namespace: string) {
+  constructor(url: URL, namespace: string) {
     this.#namespace = namespace;
     this.#topic = topicOf(namespace);
     // Failures reach us as rejections. The library's own logger would write a line for each commit to a file.
     const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-    this.#options = { endpoints, namespace: '', requestTimeout: TIMING.call, logger };
+    this.#options = { endpoints: url.host, namespace: '', requestTimeout: TIMING.call, logger };
     this.#producer = new Link({
       name: 'RocketMQ',
       create: () =>

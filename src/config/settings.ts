@@ -8,6 +8,10 @@ const JWT_SECRET_ADVICE =
 const WEBHOOK_SECRET_ADVICE =
   'Set it to "whsec_" and 24 or more random bytes in base64, as from "openssl rand -base64 32"';
 
+const BROKER_ADVICE =
+  'Set it to rocketmq://host:port or amqp://user:password@host, with any password URL-encoded; or to "embedded" for no broker';
+const BROKER_URL_SHAPE = /^(rocketmq(\+tls)?:\/\/([^/@\s]+@)?[^/@\s]+:\d+\/?|amqps?:\/\/[^/\s]\S*)$/;
+
 function url(example: string, protocol: RegExp): z.ZodURL {
   return z.url({ protocol, hostname: /./, error: `Set it to a URL such as ${example}, with any password URL-encoded` });
 }
@@ -37,8 +41,10 @@ const settings = databaseSettings.extend({
   PORT: wholeNumber(0, 65_535, 3000),
   REDIS_URL: url('redis://:password@127.0.0.1:6379', /^rediss?$/),
   BROKER_URL: z
-    .string({ error: 'Set it to rocketmq://host:port, or to "embedded" for no broker' })
-    .regex(/^(embedded|rocketmq:\/\/[^/@\s]+:\d+\/?)$/),
+    .string({ error: BROKER_ADVICE })
+    .refine((text) => text === 'embedded' || (BROKER_URL_SHAPE.test(text) && URL.canParse(text)), {
+      error: BROKER_ADVICE,
+    }),
   ADMIN_TOKEN: secret(`Set it to the operator's token, of 16 characters or more. ${MAKE_SECRET}`).regex(/^[!-~]*$/, {
     error: `It travels in a header, so use ASCII with no spaces. ${MAKE_SECRET}`,
   }),
@@ -70,6 +76,7 @@ const settings = databaseSettings.extend({
     .string()
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })
     .default('doorbuster'),
+  RETENTION_DAYS: wholeNumber(1, 36_500, 30),
   DATABASE_POOL_SIZE: wholeNumber(2, 1000, 10),
   QUEUE_SIZE: wholeNumber(1, 1_000_000, 10_000),
   MAX_ORDERS_PER_SECOND: wholeNumber(0, 1_000_000, 0),
