@@ -38,7 +38,8 @@ const CHECKS: Record<string, string> = {
       COALESCE(CONCAT('is ', l.status, ' with ', l.quantity), 'does not exist'))
     FROM (SELECT sale_id, stock_log_id, SUM(quantity) AS units FROM orders WHERE @sale(sale_id) GROUP BY 1, 2) o
     LEFT JOIN stock_logs l ON l.id = o.stock_log_id
-    WHERE l.id IS NULL OR l.status <> 'committed' OR l.quantity <> o.units`,
+    LEFT JOIN pruned_stock_logs p ON p.sale_id = o.sale_id AND o.stock_log_id <= p.last_id
+    WHERE (l.id IS NULL AND p.sale_id IS NULL) OR l.status <> 'committed' OR l.quantity <> o.units`,
   duplicate_key: `SELECT SQL_BIG_RESULT sale_id, CONCAT('buyer ', buyer_id, ' has ', COUNT(*), ' orders with key ', idempotency_key)
     FROM @orders WHERE @sale(sale_id) GROUP BY buyer_id, sale_id, idempotency_key HAVING COUNT(*) > 1`,
   over_limit: `SELECT s.id, CONCAT('buyer ', o.buyer_id, ' holds ', o.units, ' units, over a limit of ', s.highest_limit)
@@ -64,13 +65,16 @@ const CHECKS: Record<string, string> = {
 };
 
 const FIGURES = `(SELECT id, quantity, claimed, unpaid, COALESCE(live, 0) AS live, COALESCE(live_unpaid, 0) AS live_unpaid,
-    (SELECT COALESCE(SUM(quantity), 0) FROM stock_logs WHERE sale_id = sales.id AND status = 'committed') AS logged
+    (SELECT COALESCE(SUM(quantity), 0) FROM stock_logs WHERE sale_id = sales.id AND status = 'committed') +
+    (SELECT COALESCE(SUM(quantity), 0) FROM pruned_stock_logs WHERE sale_id = sales.id) AS logged
   FROM sales LEFT JOIN (SELECT sale_id, SUM(quantity) AS live, SUM(IF(status = 'unpaid', quantity, 0)) AS live_unpaid
     FROM orders WHERE ${IS_LIVE} AND @sale(sale_id) GROUP BY sale_id) o ON o.sale_id = sales.id
   WHERE @sale(id)) figures`;
 
 function applied(mark: string): string {
-  return `(SELECT COALESCE(SUM(l.quantity), 0) FROM sales s JOIN stock_logs l ON l.sale_id = s.id
+  return `(SELECT COALESCE(SUM(p.quantity), 0) FROM sales s JOIN pruned_stock_logs p ON p.sale_id = s.id
+    WHERE s.sku = items.sku) +
+    (SELECT COALESCE(SUM(l.quantity), 0) FROM sales s JOIN stock_logs l ON l.sale_id = s.id
     WHERE s.sku = items.sku AND l.${mark} IS NOT NULL)`;
 }
 

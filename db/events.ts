@@ -39,9 +39,9 @@ export async function hasUnnumberedEvents(session: Session): Promise<boolean> {
 
 /**
  * Gives positions to committed events, under the feed's lock. Ids will not do for that: a transaction with a lower
- * one may commit later, behind a reader's back.
+ * one may commit later, behind a reader's back. Resolves to whether more may be waiting.
  */
-export async function numberEvents(session: Session): Promise<void> {
+export async function numberEvents(session: Session): Promise<boolean> {
   const [[feed], rows] = await Promise.all([
     session.rows<{ head: number }>('SELECT head FROM feed FOR UPDATE'),
     session.rows<{ id: number; size: number }>(
@@ -55,11 +55,13 @@ export async function numberEvents(session: Session): Promise<void> {
     return session.change('UPDATE events SET last_position = ? WHERE id = ?', [head, id]);
   });
   await Promise.all([...updates, session.change('UPDATE feed SET head = ?', [head])]);
+  return rows.length === ROWS_NUMBERED_AT_ONCE;
 }
 
-export async function readFeedHead(session: Session): Promise<number> {
-  const [{ head }] = (await session.rows('SELECT head FROM feed')) as [{ head: number }];
-  return head;
+/** The feed holds the positions after `prunedTo`, up to `head`. */
+export async function readFeedEnds(session: Session): Promise<{ prunedTo: number; head: number }> {
+  const [ends] = await session.rows('SELECT pruned_to AS prunedTo, head FROM feed');
+  return ends as { prunedTo: number; head: number };
 }
 
 export async function readEntries(session: Session, after: number, limit: number): Promise<EventEntry[]> {

@@ -69,6 +69,7 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
   await Promise.all([
     // Those that are left are returns, which balance only as a whole.
     session.change('DELETE FROM stock_logs WHERE sale_id = ?', [id]),
+    session.change('DELETE FROM pruned_stock_logs WHERE sale_id = ?', [id]),
     session.change("DELETE FROM restocks WHERE target = 'sale' AND target_id = ?", [id]),
     session.change('DELETE FROM sales WHERE id = ?', [id]),
   ]);

@@ -28,6 +28,7 @@ import { OrderDesk } from './intake/order-desk.ts';
 import { Tickets } from './intake/tickets.ts';
 import { expiryJob } from './life-cycle/expiry.ts';
 import { createTakeStep } from './life-cycle/take-steps.ts';
+import { pruningJob } from './recovery/pruning.ts';
 import { sweeperJob } from './recovery/sweeper.ts';
 import { Clock } from './sales/clock.ts';
 import { KnownSales } from './sales/known-sales.ts';
@@ -152,7 +153,7 @@ async function connect(
   };
   const jobs: Job[] = [clock, desk, telemetry.pulse, gatekeeper.rooms, rateLimits.buyers, rateLimits.addresses];
   if (role !== 'api') {
-    jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS), expiryJob(pipeline));
+    jobs.push(sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS), expiryJob(pipeline), pruningJob(database, settings));
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
     if (url && secret) jobs.push(new Webhooks(database, { url, secret }));
   }

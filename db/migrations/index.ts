@@ -1,11 +1,13 @@
 import type { Knex } from 'knex';
 import * as orderPipeline from './001-order-pipeline.ts';
 import * as afterTheOrder from './002-after-the-order.ts';
+import * as retention from './003-retention.ts';
 
 /** Named here, not by file, so that the source and the build record the same names. */
 const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
   '001-order-pipeline': orderPipeline,
   '002-after-the-order': afterTheOrder,
+  '003-retention': retention,
 };
 
 export const MIGRATION_NAMES = Object.keys(MIGRATIONS);

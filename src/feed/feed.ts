@@ -5,7 +5,7 @@ import {
   hasUnnumberedEvents,
   numberEvents,
   readEntries,
-  readFeedHead,
+  readFeedEnds,
 } from '../../db/events.ts';
 import { type Order, readOrders } from '../../db/orders.ts';
 import { type Refund, readRefunds } from '../../db/payments.ts';
@@ -37,20 +37,26 @@ function stepBefore({ reason, dueAt }: Refund, { shippedAt, receivedAt }: Order)
   return shippedAt && new Date(shippedAt) <= dueAt ? 'order.shipped' : 'order.paid';
 }
 
-/** Brings events that have committed into the feed. Whoever reads it does this, so no order pays for it. */
-export async function advanceFeed(database: Database): Promise<void> {
-  if (await database.use(hasUnnumberedEvents)) await database.transaction(numberEvents);
+/** Brings committed events into the feed, and says if more may wait. Readers do this, so no order pays for it. */
+export async function advanceFeed(database: Database): Promise<boolean> {
+  return (await database.use(hasUnnumberedEvents)) && database.transaction(numberEvents);
 }
 
 export async function readFeed(
   database: Database,
-  after: number,
+  cursor: number | undefined,
   limit: number,
 ): Promise<{ data: FeedEvent[]; next: string } | Refusal> {
   await advanceFeed(database);
-  return database.use(async (session) => {
-    const [entries, head] = await Promise.all([readEntries(session, after, limit), readFeedHead(session)]);
+  return database.snapshot(async (session) => {
+    const { prunedTo, head } = await readFeedEnds(session);
+    const after = cursor ?? prunedTo;
+    if (after < prunedTo) {
+      const message = `is older than RETENTION_DAYS, and events were missed. Catch up from the orders, then go on from ${prunedTo}`;
+      return Refusal.invalid({ field: 'after', message });
+    }
     if (after > head) return Refusal.invalid({ field: 'after', message: `is past the end of the feed, ${head}` });
+    const entries = await readEntries(session, after, limit);
     return { data: await withData(session, entries), next: String(after + entries.length) };
   });
 }

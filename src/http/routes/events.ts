@@ -17,7 +17,7 @@ export const eventRoutes = [
     summary: 'Read the event feed. `next` is given even at its end',
     query: byEvent,
     replies: { 200: z.object({ data: z.array(replies.event), next: z.string() }) },
-    handle: ({ database }, { query }) => readFeed(database, Number(query.after ?? 0), query.limit),
+    handle: ({ database }, { query }) => readFeed(database, query.after ? Number(query.after) : undefined, query.limit),
   }),
   route({
     method: 'GET',
