@@ -12,6 +12,7 @@ import type { Job } from '../src/common/job.ts';
 import { reportTrouble, troubleReporter } from '../src/common/log.ts';
 import { advanceFeed, type FeedEvent, withData } from '../src/feed/feed.ts';
 import { type Receiver, sendWebhook, WEBHOOK_TIMEOUT_SECONDS } from '../src/feed/send-webhook.ts';
+import { metrics } from '../src/telemetry/metrics.ts';
 
 const AT_ONCE = 32;
 const QUEUED_AT_ONCE = 1000;
@@ -71,6 +72,7 @@ export class Webhooks implements Job {
 
   async #deliver(delivery: WebhookDelivery, event: FeedEvent | undefined): Promise<void> {
     const error = event && (await sendWebhook(this.#receiver, event));
+    if (event) metrics.webhooks[error ? 'failed' : 'accepted']++;
     await this.#record({ delivery, error }).catch(troubleReporter('a webhook will be sent again'));
     if (!error) return;
     reportTrouble('a webhook failed', error);

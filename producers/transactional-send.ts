@@ -64,7 +64,7 @@ export async function sendGroup(
     if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
   }
   local.spendPasses();
-  pipeline.telemetry.ordered(local.newOrders);
+  pipeline.telemetry.committed(local.decisions.length, local.newOrders);
   // 4. The message commit, once the first answers have left. If it is lost, the broker checks back.
   const committed = setTimeout()
     .then(() => half?.commit())

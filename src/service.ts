@@ -23,6 +23,7 @@ import type { AnyRoute } from './http/route.ts';
 import { healthRoutes, NOT_READY } from './http/routes/health.ts';
 import { ROUTES } from './http/routes/index.ts';
 import { pageRoutes } from './http/routes/pages.ts';
+import { metricsRoute } from './http/routes/status.ts';
 import { HttpServer } from './http/server.ts';
 import { OrderDesk } from './intake/order-desk.ts';
 import { Tickets } from './intake/tickets.ts';
@@ -66,19 +67,22 @@ export async function startService(
   }
 
   const guards = createGuards(settings);
-  const probesOnly = { routes: healthRoutes, parts: readiness, door: () => NOBODY, settings };
-  const server = new HttpServer(createApp({ ...probesOnly, otherwise: NOT_READY }));
+  const probesOnly = { routes: healthRoutes, parts: readiness, door: () => NOBODY, settings, otherwise: NOT_READY };
+  const server = new HttpServer(createApp(probesOnly));
   const url = await server.listen(settings.HOST, settings.PORT);
   log.info({ url, role }, 'listening');
 
   try {
     const parts = await connect(settings, role, signal, closers);
     const door = createDoor(guards, parts.rateLimits);
-    const routes = [...ROUTES, ...pageRoutes(settings, demoRoutes.length > 0), ...demoRoutes];
-    server.app =
+    const served =
       role === 'worker'
-        ? createApp({ ...probesOnly, otherwise: WORKER_ONLY })
-        : createApp({ routes, parts: { ...parts, ...readiness }, door, settings, otherwise: NO_SUCH_ROUTE });
+        ? { routes: [...healthRoutes, metricsRoute], otherwise: WORKER_ONLY }
+        : {
+            routes: [...ROUTES, ...pageRoutes(settings, demoRoutes.length > 0), ...demoRoutes],
+            otherwise: NO_SUCH_ROUTE,
+          };
+    server.app = createApp({ ...served, parts: { ...parts, ...readiness }, door, settings });
     ready = true;
     log.info('ready');
     return {

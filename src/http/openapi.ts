@@ -55,7 +55,8 @@ export function describeApi(routes: Described[]): Json {
     if (route.cached) answers[304] = { description: 'Unchanged since the ETag in `If-None-Match`.' };
     for (const [status, reply] of Object.entries(route.replies)) {
       const csv = route.csv && { schema: { type: 'string' } };
-      const content = { 'application/json': { schema: convert(reply, 'output') }, 'text/csv': csv };
+      const type = route.plainText ? 'text/plain' : 'application/json';
+      const content = { [type]: { schema: convert(reply, 'output') }, 'text/csv': csv };
       answers[status] = { description: reply.description ?? 'Success.', content };
     }
     for (const code of refusalsOf(route)) {

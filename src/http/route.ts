@@ -42,6 +42,8 @@ export interface Route<Parts, Params = never, Query = never, Body = never> {
   cached?: true;
   /** May answer with a stream of CSV. */
   csv?: true;
+  /** Answers with `PlainText`. */
+  plainText?: true;
   /** By status. The lowest is sent, unless the handler sets another. */
   replies: Record<number, z.ZodType>;
   /** Besides those that follow from the route's shape. */

@@ -3,10 +3,18 @@ import type { Context } from 'koa';
 import { reportTrouble } from '../common/log.ts';
 import { CATALOGUE, Refusal, RetryLater } from '../common/refusal.ts';
 import { Display } from '../sales/shop-window.ts';
+import { metrics } from '../telemetry/metrics.ts';
 import { Asset } from './asset.ts';
 import { problemJson } from './problem.ts';
 
 const MAX_RETRY_SECONDS = 3;
+
+export class PlainText {
+  constructor(
+    readonly text: string,
+    readonly type: string,
+  ) {}
+}
 
 /** Text is JSON that is written already. Headers that were set on `ctx` go out too. */
 export function send(ctx: Context, reply: object | string): void {
@@ -14,11 +22,12 @@ export function send(ctx: Context, reply: object | string): void {
   if (reply instanceof Readable) return sendCsv(res, reply);
   if (reply instanceof Asset) return reply.sendTo(ctx);
   let status = res.statusCode;
-  let json: string;
+  let body: string;
   const headers = ['Content-Type', 'application/json; charset=utf-8'];
   if (reply instanceof Refusal) {
+    metrics.refusals[reply.code]++;
     status = CATALOGUE[reply.code].status;
-    json = problemJson(reply);
+    body = problemJson(reply);
     headers[1] = 'application/problem+json';
     if (status === 401) headers.push('WWW-Authenticate', 'Bearer');
     if (reply instanceof RetryLater) headers.push('Retry-After', `${reply.seconds}`);
@@ -30,15 +39,18 @@ export function send(ctx: Context, reply: object | string): void {
       if (reply.code === 'overloaded' && !app.proxy) restConnection(res, seconds);
     }
   } else if (reply instanceof Display) {
-    json = reply.json;
+    body = reply.json;
     headers.push('ETag', reply.etag, 'Cache-Control', 'public, max-age=1');
     // A CDN that compresses makes the tag weak, and a browser may send several.
     if (ctx.req.headers['if-none-match']?.includes(reply.etag)) return void res.writeHead(304, headers.slice(2)).end();
-  } else json = typeof reply === 'string' ? reply : JSON.stringify(reply);
-  const bytes = Buffer.byteLength(json);
+  } else if (reply instanceof PlainText) {
+    body = reply.text;
+    headers[1] = reply.type;
+  } else body = typeof reply === 'string' ? reply : JSON.stringify(reply);
+  const bytes = Buffer.byteLength(body);
   headers.push('Content-Length', `${bytes}`);
   // ASCII is the same in Latin-1, which Node copies without converting.
-  res.writeHead(status, headers).end(json, bytes === json.length ? 'latin1' : 'utf8');
+  res.writeHead(status, headers).end(body, bytes === body.length ? 'latin1' : 'utf8');
 }
 
 /** A failure on the way breaks the connection, so that part of a file cannot pass for the whole. */

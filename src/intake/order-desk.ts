@@ -213,7 +213,9 @@ export class OrderDesk implements Job {
   #answer(attempt: Attempt, outcome: Outcome): void {
     if (!this.#open.delete(attempt)) return;
     attempt.stage = 'answered';
-    if (typeof outcome === 'string' && outcome !== 'unknown') this.#pipeline.telemetry.refused(attempt.saleId, outcome);
+    const { telemetry, clock } = this.#pipeline;
+    const waited = clock.now() - (attempt.deadline - TIMING.request);
+    telemetry.answered(attempt.saleId, typeof outcome === 'string' ? outcome : 'ordered', waited);
     this.#answers.add([attempt, outcome]);
   }
 }

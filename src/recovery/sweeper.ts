@@ -5,6 +5,7 @@ import { settleLogs } from '../../producers/check-back.ts';
 import type { Pipeline } from '../../producers/pipeline.ts';
 import type { Job } from '../common/job.ts';
 import { log } from '../common/log.ts';
+import { metrics } from '../telemetry/metrics.ts';
 
 const LOGS_A_PASS = 1000;
 
@@ -26,6 +27,8 @@ export function sweeperJob(pipeline: Pick<Pipeline, 'database' | 'holds'>, after
         for (const effect of EFFECTS) applied += await applyOnce(database, effect, committed, 'sweeper');
       }
       if (pending.length > 0) await settleLogs(pipeline, pending, 'sweeper');
+      metrics.repairs.checked += pending.length;
+      metrics.repairs.applied += applied;
       if (pending.length + applied > 0)
         log.warn({ checked: pending.length, applied }, 'the sweeper repaired stock logs');
       return logs.length === LOGS_A_PASS;

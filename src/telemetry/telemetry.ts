@@ -3,6 +3,7 @@ import type { Database } from '../../db/database.ts';
 import { countStockLogs, type StockLogStatus } from '../../db/stock-logs.ts';
 import type { Resolution } from '../broker/broker.ts';
 import type { RefusalCode } from '../common/refusal.ts';
+import { metrics } from './metrics.ts';
 import type { Counts, Pulse } from './pulse.ts';
 
 const CHECK_BACKS = 'check-backs';
@@ -43,16 +44,20 @@ export class Telemetry {
     });
   }
 
-  /** A group's new orders. */
-  ordered(orders: readonly { saleId: string }[]): void {
+  committed(requests: number, orders: readonly { saleId: string }[]): void {
+    metrics.groupSize.observe(requests);
+    metrics.orders.inc(orders.length);
     for (const { saleId } of orders) this.pulse.count(saleId, 'ordered');
   }
 
-  refused(saleId: string, code: RefusalCode): void {
-    if (code !== 'not_found') this.pulse.count(saleId, code);
+  answered(saleId: string, outcome: 'ordered' | 'unknown' | RefusalCode, milliseconds: number): void {
+    metrics.outcomes[outcome]++;
+    metrics.latency.observe(Math.max(0, milliseconds) / 1000);
+    if (outcome !== 'ordered' && outcome !== 'unknown' && outcome !== 'not_found') this.pulse.count(saleId, outcome);
   }
 
   checkedBack(answer: Resolution): void {
+    metrics.checkBacks[answer]++;
     this.pulse.count(CHECK_BACKS, answer);
   }
 

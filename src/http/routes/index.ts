@@ -12,6 +12,7 @@ import { orderRoutes } from './orders.ts';
 import { pipelineRoutes } from './pipeline.ts';
 import { saleRoutes } from './sales.ts';
 import { shopWindowRoutes } from './shop-window.ts';
+import { metricsRoute, statusRoute } from './status.ts';
 
 let document: string | undefined;
 
@@ -26,6 +27,8 @@ export const ROUTES: AnyRoute<Parts & Readiness>[] = [
   ...itemRoutes,
   ...saleRoutes,
   ...pipelineRoutes,
+  statusRoute,
+  metricsRoute,
   ...healthRoutes,
   route({
     method: 'GET',

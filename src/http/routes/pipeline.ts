@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { EFFECTS } from '../../../consumers/consumer.ts';
-import { listStockLogs, readLag, STOCK_LOG_STATUSES } from '../../../db/stock-logs.ts';
+import { listStockLogs, STOCK_LOG_STATUSES } from '../../../db/stock-logs.ts';
 import { listUnreadableMessages } from '../../../db/unreadable-messages.ts';
 import { Refusal } from '../../common/refusal.ts';
 import { audit } from '../../recovery/audit.ts';
@@ -9,10 +8,6 @@ import { PULSE_SECONDS } from '../../telemetry/pulse.ts';
 import * as fields from '../fields.ts';
 import { route } from '../parts.ts';
 import * as replies from '../replies.ts';
-
-function health(up: unknown): 'up' | 'down' {
-  return up ? 'up' : 'down';
-}
 
 export const pipelineRoutes = [
   route({
@@ -58,27 +53,5 @@ export const pipelineRoutes = [
     query: fields.object(fields.paging(z.string({ error: "must be the last page's next" }).regex(/^[0-9a-f]{64}$/))),
     replies: { 200: replies.listOf(replies.unreadableMessage) },
     handle: ({ database }, { query }) => database.use((session) => listUnreadableMessages(session, query)),
-  }),
-  route({
-    method: 'GET',
-    path: '/v1/admin/status',
-    access: 'operator',
-    summary: "Each server's health, the queue's depth and the consumers' lag",
-    replies: { 200: replies.status },
-    async handle({ database, redis, broker, desk }) {
-      const [consumers, pong] = await Promise.all([
-        database
-          .use((session) =>
-            Promise.all(EFFECTS.map(async ({ name, mark }) => ({ name, ...(await readLag(session, mark)) }))),
-          )
-          .catch(() => undefined),
-        redis.ping().catch(() => undefined),
-      ]);
-      return {
-        servers: { mysql: health(consumers), redis: health(pong), broker: health(broker.connected) },
-        queueDepth: desk.depth,
-        consumers: consumers ?? [],
-      };
-    },
   }),
 ];

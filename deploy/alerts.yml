@@ -1,0 +1,46 @@
+# Alert rules for Prometheus. They expect the instances to be scraped under the job name "doorbuster".
+groups:
+  - name: doorbuster
+    rules:
+      - alert: DoorbusterInstanceDown
+        expr: up{job="doorbuster"} == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: DoorbusterServerDown
+        expr: min by (server) (doorbuster_server_up) == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "An instance cannot reach {{ $labels.server }}, and takes no new orders."
+
+      - alert: DoorbusterTurningBuyersAway
+        expr: >
+          sum(rate(doorbuster_order_requests_total{outcome=~"overloaded|unavailable|unknown"}[1m]))
+          / sum(rate(doorbuster_order_requests_total[1m])) > 0.05
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Over 5% of order requests get neither an order nor a final refusal.
+
+      - alert: DoorbusterConsumerBehind
+        expr: max by (consumer) (doorbuster_consumer_lag_seconds) > 30
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.consumer }} is over 30 s behind. Check that a worker runs."
+
+      - alert: DoorbusterSweeperRepairing
+        expr: sum(increase(doorbuster_sweeper_repairs_total[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The sweeper did the broker's work. An instance crashed, or messages are lost.
+
+      - alert: DoorbusterWebhooksFailing
+        expr: sum(increase(doorbuster_webhook_attempts_total{result="failed"}[15m])) > 0
+        for: 20m
+        labels: { severity: warning }
+        annotations:
+          summary: The shop's receiver keeps failing. See Webhooks in the console.
