@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { temporaryDir } from './servers.js';
+import { temporaryDir } from './servers.ts';
 
 async function make() {
   const dir = await temporaryDir();
@@ -12,7 +12,7 @@ async function make() {
         .concat(extra),
       { cwd: dir },
     );
-  await issue('ca', 'Doorbuster test CA', []);
+  await issue('ca', 'Doorbuster test CA', ['-addext', 'keyUsage=critical,keyCertSign']);
   await issue('server', 'localhost', [
     ...['-CA', 'ca.pem', '-CAkey', 'ca.key'],
     ...['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'],
