@@ -1,5 +1,5 @@
 // Each function removes one batch of what is older than `days`, and resolves to whether there may be more.
-// Both large tables are read from their oldest end by a key, so a pass that finds nothing costs next to nothing.
+// The large tables are read from their oldest end by a key, so a pass that finds nothing costs next to nothing.
 import type { Session } from './session.ts';
 
 const ROWS_A_BATCH = 1000;
@@ -56,8 +56,11 @@ export async function pruneEvents(session: Session, days: number, awaitWebhooks:
 export async function pruneFailures(session: Session, days: number): Promise<boolean> {
   const counts = await Promise.all([
     session.change(
-      `DELETE FROM webhook_deliveries WHERE next_attempt_at IS NULL AND happened_at < ${CUT_OFF} LIMIT ?`,
-      [days, ROWS_A_BATCH],
+      `DELETE delivery FROM (SELECT position FROM webhook_deliveries FORCE INDEX (due_deliveries)
+         WHERE next_attempt_at IS NULL ORDER BY position LIMIT ?) oldest
+       STRAIGHT_JOIN webhook_deliveries delivery ON delivery.position = oldest.position
+       WHERE next_attempt_at IS NULL AND happened_at < ${CUT_OFF}`,
+      [ROWS_A_BATCH, days],
     ),
     session.change(`DELETE FROM unreadable_messages WHERE created_at < ${CUT_OFF} LIMIT ?`, [days, ROWS_A_BATCH]),
   ]);

@@ -20,7 +20,7 @@ import { createGuards, NOBODY } from './http/auth.ts';
 import { createDoor } from './http/door.ts';
 import type { Parts } from './http/parts.ts';
 import type { AnyRoute } from './http/route.ts';
-import { healthRoutes, NOT_READY } from './http/routes/health.ts';
+import { healthRoutes, NOT_READY, type Readiness } from './http/routes/health.ts';
 import { ROUTES } from './http/routes/index.ts';
 import { pageRoutes } from './http/routes/pages.ts';
 import { metricsRoute } from './http/routes/status.ts';
@@ -82,7 +82,7 @@ export async function startService(
             routes: [...ROUTES, ...pageRoutes(settings, demoRoutes.length > 0), ...demoRoutes],
             otherwise: NO_SUCH_ROUTE,
           };
-    server.app = createApp({ ...served, parts: { ...parts, ...readiness }, door, settings });
+    server.app = createApp<Parts & Readiness>({ ...served, parts: { ...parts, ...readiness }, door, settings });
     ready = true;
     log.info('ready');
     return {

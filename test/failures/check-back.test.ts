@@ -28,8 +28,9 @@ describe("RocketMQ's check-back, with the sweeper out of the way", () => {
       });
       expect(await latestLog(shop, sale)).to.include({ status: 'committed', stock: null, sales: null });
 
-      await shop.start();
+      const heir = await shop.start();
       expect(await audit(shop, sale)).to.equal(1);
+      expect((await heir.metrics())['check_backs_total{answer="commit"}']).to.be.at.least(1);
     }),
   );
 
