@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { BROKER_NAMES } from '../src/broker/names.ts';
 import { SCENARIOS } from './scenarios/index.ts';
-import { BROKERS, type StackOptions } from './stack.ts';
+import type { StackOptions } from './stack.ts';
 
 export interface Options extends StackOptions {
   scenarios: string[];
@@ -15,7 +16,7 @@ export function readOptions(): Options {
   return new Command('npm run bench --')
     .description('Measures the service on private servers, beside bare Koa. Exits 1 if the books are wrong.')
     .addOption(new Option('--scenarios <names...>', 'what to measure').choices(names).default(names))
-    .addOption(new Option('--broker <name>', 'the broker to run on').choices(BROKERS).default('rocketmq'))
+    .addOption(new Option('--broker <name>', 'the broker to run on').choices(BROKER_NAMES).default('rocketmq'))
     .option('--seconds <n>', 'the length of each timed rush', positiveInteger, 4)
     .option('--rounds <n>', 'rounds after the warm-up', positiveInteger, 3)
     .option('--connections <n>', 'connections, each with one request in flight', positiveInteger, 1024)

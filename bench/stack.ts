@@ -4,20 +4,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createPool, type Pool } from 'mysql2/promise';
 import pRetry from 'p-retry';
-import { topicOf } from '../src/broker/names.ts';
+import type { BrokerName } from '../src/broker/names.ts';
+import { brokerServer } from '../src/local/brokers.ts';
 import { startMysql } from '../src/local/mysql.ts';
 import { startRedis } from '../src/local/redis.ts';
-import { startRocketMq } from '../src/local/rocketmq.ts';
 import { Operator } from '../src/rehearsal/operator.ts';
 import { compiled, runProgram, type Server, startServer } from './programs.ts';
 
 /** As a shop would size it: the index of buyers stays in memory for the largest table that is measured. */
 const MYSQL_MEGABYTES = 4096;
 
-export const BROKERS = ['rocketmq', 'embedded'] as const;
-
 export interface StackOptions {
-  broker: (typeof BROKERS)[number];
+  broker: BrokerName;
   /** The folder for the service's CPU profile. */
   cpuProf?: string;
 }
@@ -51,15 +49,13 @@ export async function startStack(
 
   const mysql = owned(await startMysql({ dir: join(dir, 'mysql'), memoryMegabytes: MYSQL_MEGABYTES }));
   const redis = owned(await startRedis({ dir: join(dir, 'redis') }));
-  const rocketMq =
-    broker === 'rocketmq'
-      ? owned(await startRocketMq({ dir: join(dir, 'rocketmq'), topics: [topicOf('doorbuster')] }))
-      : undefined;
+  const ownBroker = await brokerServer(broker, 'doorbuster')?.start({ dir: join(dir, broker) });
+  if (ownBroker) owned(ownBroker);
 
   const settings = {
     DATABASE_URL: mysql.url,
     REDIS_URL: redis.url,
-    BROKER_URL: rocketMq?.url ?? broker,
+    BROKER_URL: ownBroker?.url ?? broker,
     ADMIN_TOKEN: randomUUID(),
     JWT_SECRET: randomUUID(),
     PORT: '0',
@@ -94,7 +90,7 @@ export async function startStack(
       service: service.pid,
       MySQL: mysql.pid,
       Redis: redis.pid,
-      ...(rocketMq && { broker: rocketMq.pid }),
+      ...(ownBroker && { broker: ownBroker.pid }),
       'load generator': process.pid,
     },
   };

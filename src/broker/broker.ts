@@ -5,7 +5,7 @@ export type Resolution = 'commit' | 'rollback' | 'unknown';
 /** The broker's question about a half message whose fate it has not heard. */
 export type CheckBack = (body: string) => Promise<Resolution>;
 
-/** Stored by the broker, and hidden from consumers until it is committed. */
+/** Hidden from consumers until it is committed. RocketMQ stores it; for the others it waits in this process. */
 export interface HalfMessage {
   commit(): Promise<void>;
   rollback(): Promise<void>;

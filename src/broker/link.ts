@@ -10,6 +10,8 @@ export interface LinkedClient<Client> {
   create(): Client;
   start(client: Client): Promise<void>;
   probe(client: Client): Promise<void>;
+  /** True while the server has told the client to wait. It is then kept, as a new one would be told the same. */
+  paused?(client: Client): boolean;
   stop(client: Client): Promise<void>;
 }
 
@@ -25,7 +27,7 @@ export class Link<Client> {
   }
 
   get connected(): boolean {
-    return this.#client !== undefined;
+    return this.#client !== undefined && !this.#kind.paused?.(this.#client);
   }
 
   async open(signal: AbortSignal): Promise<void> {
@@ -34,7 +36,7 @@ export class Link<Client> {
       name: `the link to ${this.#kind.name}`,
       pauseMs: PROBE_EVERY_MS,
       pass: async () => {
-        await (this.connected ? this.use((client) => this.#kind.probe(client)) : this.#connect());
+        await (this.#client ? this.use((client) => this.#kind.probe(client)) : this.#connect());
         return false;
       },
     });
@@ -47,7 +49,7 @@ export class Link<Client> {
     try {
       return await call(client);
     } catch (error) {
-      if (this.#client === client) await this.#discard();
+      if (this.#client === client && this.connected) await this.#discard();
       throw error;
     }
   }

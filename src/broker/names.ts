@@ -1,3 +1,6 @@
+export const BROKER_NAMES = ['embedded', 'rocketmq', 'rabbitmq'] as const;
+export type BrokerName = (typeof BROKER_NAMES)[number];
+
 export const CONSUMER_NAMES = ['decrease-stock', 'increase-sales'] as const;
 export type ConsumerName = (typeof CONSUMER_NAMES)[number];
 

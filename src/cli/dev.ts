@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
+import type { BrokerName } from '../broker/names.ts';
 import { readDatabaseSettings, readSettings } from '../config/settings.ts';
 import { startStack } from '../local/stack.ts';
 import { startService } from '../service.ts';
@@ -8,7 +9,11 @@ import { demoRoutes } from './demo-routes.ts';
 import { migrateAt } from './migrate.ts';
 import { stopSignal } from './roomy-thread.ts';
 
-export async function dev(broker: 'embedded' | 'rocketmq' | undefined): Promise<void> {
+function withoutLogin(url: string): string {
+  return url.replace(/\/\/.*@/, '//');
+}
+
+export async function dev(broker: BrokerName | undefined): Promise<void> {
   const stack = await startStack({ env: process.env, broker });
   const { signal, stopped } = await stopSignal();
   try {
@@ -33,7 +38,7 @@ export async function dev(broker: 'embedded' | 'rocketmq' | undefined): Promise<
       const signIn = process.env.ADMIN_TOKEN ? '' : `#/?token=${settings.ADMIN_TOKEN}`;
       const token = demoToken(settings, `buyer-${randomBytes(3).toString('hex')}`) ?? '<a token from your login>';
       console.log(`
-Doorbuster is running at ${url} (broker: ${settings.BROKER_URL}).
+Doorbuster is running at ${url} (broker: ${withoutLogin(settings.BROKER_URL)}).
 Its settings, with the operator's ADMIN_TOKEN, are in ${join(stack.dataDir, 'env')}.
 ${settings.STOREFRONT ? `\n  Storefront  ${url}/` : ''}
   Console     ${url}/admin${signIn}

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, Option } from 'commander';
+import { BROKER_NAMES } from '../broker/names.ts';
 import { SetupError } from '../common/setup-error.ts';
 import { inRoomyThread } from './roomy-thread.ts';
 
@@ -11,7 +12,7 @@ const program = new Command('doorbuster')
 program
   .command('dev')
   .description('run the whole service on private servers, with a demo sale')
-  .addOption(new Option('--broker <name>', 'the default is embedded').choices(['embedded', 'rocketmq']))
+  .addOption(new Option('--broker <name>', 'the default is embedded').choices(BROKER_NAMES))
   .action(({ broker }) => inRoomyThread(async () => (await import('./dev.ts')).dev(broker)));
 
 program
@@ -42,7 +43,7 @@ program
   .option('--json', 'print the report as JSON')
   .addOption(new Option('--keep', 'leave the sale to be looked at, until the next rehearsal').conflicts('chaos'))
   .option('--chaos', 'start a private stack, and kill its parts during the rush')
-  .addOption(new Option('--broker <name>', 'for --chaos; the default is rocketmq').choices(['rocketmq', 'embedded']))
+  .addOption(new Option('--broker <name>', 'for --chaos; the default is rocketmq').choices(BROKER_NAMES))
   .action(async (options) => (await import('./rehearse.ts')).rehearseCommand(options));
 
 try {

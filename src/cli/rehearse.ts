@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { requireCurrentSchema } from '../../db/schema.ts';
+import type { BrokerName } from '../broker/names.ts';
 import { SetupError } from '../common/setup-error.ts';
 import { readSettings, type Settings } from '../config/settings.ts';
 import { readIfPresent } from '../local/files.ts';
@@ -24,7 +25,7 @@ interface Options {
   json?: boolean;
   keep?: boolean;
   chaos?: boolean;
-  broker?: 'rocketmq' | 'embedded';
+  broker?: BrokerName;
 }
 
 type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'connections' | 'signal' | 'keep' | 'onOpen'>;
@@ -75,7 +76,7 @@ async function onDeployment(crowd: Crowd, given: string | undefined): Promise<Re
   return rehearseOn(settings, { ...crowd, urls: [url], victims: [] });
 }
 
-function inChaos(crowd: Crowd, broker: Options['broker'] = 'rocketmq'): Promise<Report> {
+function inChaos(crowd: Crowd, broker: BrokerName = 'rocketmq'): Promise<Report> {
   console.error(`Starting a private stack (broker: ${broker}).`);
   return withChaosStack(async (stack) => {
     const env = await stack.startServers(broker);

@@ -17,11 +17,12 @@ export interface Program {
 }
 
 // Where packages put programs that a user's PATH often leaves out.
-const HOMEBREW_FOLDERS = ['bin', 'opt/openjdk@17/bin', 'opt/mysql@8.4/bin'];
+const HOMEBREW_FOLDERS = ['bin', 'sbin', 'opt/openjdk@17/bin', 'opt/mysql@8.4/bin'];
 const USUAL_PLACES = [
   '/usr/local/sbin',
   '/usr/sbin',
   '/usr/libexec',
+  '/usr/lib/rabbitmq/bin',
   ...['/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew'].flatMap((prefix) =>
     HOMEBREW_FOLDERS.map((folder) => `${prefix}/${folder}`),
   ),

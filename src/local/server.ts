@@ -19,6 +19,8 @@ export interface ServerOptions {
   port?: number;
 }
 
+export type Starter = (options: ServerOptions) => Promise<PrivateServer>;
+
 interface Launch extends Omit<Command, 'log'> {
   name: string;
   url: string;

@@ -1,19 +1,19 @@
 import { join, resolve } from 'node:path';
-import { topicOf } from '../broker/names.ts';
+import type { BrokerName } from '../broker/names.ts';
 import { SetupError } from '../common/setup-error.ts';
+import { brokerServer } from './brokers.ts';
 import { failureWithLog } from './child.ts';
 import { formatEnvFile } from './env-file.ts';
 import { keptSecret, writePrivateFile } from './files.ts';
 import { tryLock, type Unlock } from './lock.ts';
 import { startMysql } from './mysql.ts';
 import { startRedis } from './redis.ts';
-import { startRocketMq } from './rocketmq.ts';
-import { type PrivateServer, type ServerOptions, serverLog } from './server.ts';
+import { type PrivateServer, type Starter, serverLog } from './server.ts';
 
 export interface StackOptions {
   env: NodeJS.ProcessEnv;
   /** Beats BROKER_URL. */
-  broker: 'embedded' | 'rocketmq' | undefined;
+  broker: BrokerName | undefined;
 }
 
 export interface Stack {
@@ -37,7 +37,7 @@ export async function startStack({ env, broker }: StackOptions): Promise<Stack> 
   const running: { name: string; dir: string; server: PrivateServer }[] = [];
   let stopping: Promise<void> | undefined;
 
-  async function start(name: string, starter: (options: ServerOptions) => Promise<PrivateServer>): Promise<string> {
+  async function start(name: string, starter: Starter): Promise<string> {
     const dir = join(dataDir, name.toLowerCase());
     const server = await starter({ dir });
     running.push({ name, dir, server });
@@ -49,14 +49,11 @@ export async function startStack({ env, broker }: StackOptions): Promise<Stack> 
     return stopping;
   }
 
-  const topics = [topicOf(env.NAMESPACE || 'doorbuster')];
+  const ownBroker = broker && brokerServer(broker, env.NAMESPACE || 'doorbuster');
   const wanted = {
     DATABASE_URL: env.DATABASE_URL || start('MySQL', startMysql),
     REDIS_URL: env.REDIS_URL || start('Redis', startRedis),
-    BROKER_URL:
-      broker === 'rocketmq'
-        ? start('RocketMQ', ({ dir }) => startRocketMq({ dir, topics }))
-        : broker || env.BROKER_URL || 'embedded',
+    BROKER_URL: ownBroker ? start(ownBroker.title, ownBroker.start) : broker || env.BROKER_URL || 'embedded',
     ADMIN_TOKEN: env.ADMIN_TOKEN || keptSecret(join(dataDir, 'admin-token')),
     JWT_SECRET: env.JWT_SECRET || (env.JWKS_URL ? undefined : keptSecret(join(dataDir, 'jwt-secret'))),
   };

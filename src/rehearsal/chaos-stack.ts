@@ -3,19 +3,18 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { topicOf } from '../broker/names.ts';
+import type { BrokerName } from '../broker/names.ts';
+import { brokerServer } from '../local/brokers.ts';
 import { privateDir } from '../local/files.ts';
 import { startMysql } from '../local/mysql.ts';
 import { choosePort, LOOPBACK } from '../local/port.ts';
 import { startRedis } from '../local/redis.ts';
-import { startRocketMq } from '../local/rocketmq.ts';
-import { launchServer, type PrivateServer, type ServerOptions } from '../local/server.ts';
+import { launchServer, type PrivateServer, type ServerOptions, type Starter } from '../local/server.ts';
 
 const CLI = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 const NAMESPACE = 'rehearsal';
 
 type Env = Record<string, string>;
-type Starter = (options: ServerOptions) => Promise<PrivateServer>;
 
 export interface Victim {
   name: string;
@@ -34,16 +33,16 @@ class ChaosStack {
   }
 
   /** Gives the settings for instances on these servers. */
-  async startServers(broker: 'rocketmq' | 'embedded'): Promise<Env & { DATABASE_URL: string }> {
-    const topics = [topicOf(NAMESPACE)];
+  async startServers(broker: BrokerName): Promise<Env & { DATABASE_URL: string }> {
+    const ownBroker = brokerServer(broker, NAMESPACE);
     const [DATABASE_URL, REDIS_URL, BROKER_URL] = await Promise.all([
       this.#add('MySQL', startMysql),
       this.#add('Redis', startRedis),
-      broker === 'rocketmq' ? this.#add('RocketMQ', (options) => startRocketMq({ ...options, topics })) : broker,
+      ownBroker ? this.#add(ownBroker.title, ownBroker.start) : broker,
     ]);
     const secrets = { ADMIN_TOKEN: randomBytes(24).toString('hex'), JWT_SECRET: randomBytes(24).toString('hex') };
-    // With no broker, only the sweeper finishes what a killed instance held.
-    const sweep: Env = broker === 'embedded' ? { SWEEP_AFTER_SECONDS: '3' } : {};
+    // With no half messages, only the sweeper finishes what a killed instance held.
+    const sweep: Env = broker === 'rocketmq' ? {} : { SWEEP_AFTER_SECONDS: '3' };
     return { DATABASE_URL, REDIS_URL, BROKER_URL, NAMESPACE, ...secrets, ...sweep };
   }
 

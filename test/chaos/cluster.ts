@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { createPool, type Pool } from 'mysql2/promise';
+import type { BrokerName } from '../../src/broker/names.ts';
+import { brokerServer } from '../../src/local/brokers.ts';
 import { privateDir } from '../../src/local/files.ts';
 import { startMysql } from '../../src/local/mysql.ts';
 import { choosePort } from '../../src/local/port.ts';
 import { startRedis } from '../../src/local/redis.ts';
-import { startRocketMq } from '../../src/local/rocketmq.ts';
-import type { PrivateServer, ServerOptions } from '../../src/local/server.ts';
+import type { PrivateServer, ServerOptions, Starter } from '../../src/local/server.ts';
 import { FaultProxy } from '../support/fault-proxy.ts';
 import { NO_RATE_LIMITS, run, type Settings } from '../support/program.ts';
 import { temporaryDir } from '../support/servers.ts';
@@ -15,7 +16,6 @@ import type { Ledger } from './ledger.ts';
 import { Seat } from './seat.ts';
 
 export const INSTANCES = 3;
-export type Broker = 'rocketmq' | 'embedded';
 export type ServerName = 'MySQL' | 'Redis' | 'the broker';
 
 /** A private server that comes back on the same port, with the same files. */
@@ -23,8 +23,8 @@ class Server {
   running?: PrivateServer;
 
   constructor(
-    readonly launch: (options: ServerOptions) => Promise<PrivateServer>,
-    readonly options: Required<ServerOptions>,
+    readonly launch: Starter,
+    readonly options: ServerOptions & { advertisedPort?: number },
   ) {}
 
   async start() {
@@ -50,13 +50,13 @@ class Server {
 export class Cluster {
   readonly servers = {} as Record<ServerName, Server>;
   readonly seats: Seat[] = [];
-  /** Clients go to the one port that the broker advertises, so all instances share this proxy. */
+  /** Clients go to the one port that RocketMQ advertises, so all instances share this proxy. */
   brokerProxy?: FaultProxy;
   settings: Settings = {};
   #pool?: Pool;
   readonly #proxies: FaultProxy[] = [];
 
-  async open(broker: Broker, ledger: Ledger) {
+  async open(broker: BrokerName, ledger: Ledger) {
     const root = await temporaryDir();
     const place = async (name: string) => {
       const dir = await privateDir(join(root, name));
@@ -64,16 +64,16 @@ export class Cluster {
     };
     this.servers.MySQL = new Server(startMysql, await place('mysql'));
     this.servers.Redis = new Server(startRedis, await place('redis'));
-    if (broker === 'rocketmq') {
-      const options = await place('rocketmq');
-      this.brokerProxy = await this.#proxy(`rocketmq://127.0.0.1:${options.port}`);
-      const route = { advertisedPort: this.brokerProxy.port, topics: ['doorbuster-stock'] };
-      this.servers['the broker'] = new Server((given) => startRocketMq({ ...given, ...route }), options);
+    const ownBroker = brokerServer(broker, 'doorbuster');
+    if (ownBroker) {
+      const options = await place(broker);
+      this.brokerProxy = await this.#proxy(`tcp://127.0.0.1:${options.port}`);
+      this.servers['the broker'] = new Server(ownBroker.start, { ...options, advertisedPort: this.brokerProxy.port });
     }
     await Promise.all(Object.values(this.servers).map((server) => server.start()));
 
     const [DATABASE_URL, REDIS_URL] = [this.servers.MySQL.running!.url, this.servers.Redis.running!.url];
-    const BROKER_URL = this.brokerProxy?.url ?? 'embedded';
+    const BROKER_URL = this.servers['the broker']?.running!.url.replace(/\d+$/, `${this.brokerProxy!.port}`) ?? broker;
     this.settings = { PORT: '0', DATABASE_URL, REDIS_URL, BROKER_URL, ADMIN_TOKEN, JWT_SECRET, ...NO_RATE_LIMITS };
     this.#pool = createPool({ uri: DATABASE_URL, timezone: 'Z', decimalNumbers: true });
     const { code, stderr } = await run(['migrate'], this.settings);

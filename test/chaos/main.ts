@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { BROKER_NAMES } from '../../src/broker/names.ts';
 import { killPrograms } from '../support/program.ts';
 import { stopServers } from '../support/servers.ts';
 import { closingFigures, progressLine } from './report.ts';
@@ -20,7 +21,7 @@ const plan = new Command('npm run chaos --')
   .option('--seconds <number>', 'go on for at least this long', wholeNumber, 60)
   .option('--faults <number>', 'and until this many faults have struck', wholeNumber, 0)
   .option('--orders <number>', 'and until this many orders are placed', wholeNumber, 0)
-  .addOption(new Option('--broker <kind>').choices(['rocketmq', 'embedded']).default('rocketmq'))
+  .addOption(new Option('--broker <kind>').choices(BROKER_NAMES).default('rocketmq'))
   .parse()
   .opts<Plan>();
 

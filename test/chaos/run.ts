@@ -1,11 +1,12 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { BrokerName } from '../../src/broker/names.ts';
 import { atOnce } from '../support/wait.ts';
 import { Aftermath } from './aftermath.ts';
 import { askOwnAudit, awaitExpiries, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
 import { Buyers } from './buyers.ts';
 import { Caller } from './caller.ts';
-import { type Broker, Cluster, INSTANCES } from './cluster.ts';
+import { Cluster, INSTANCES } from './cluster.ts';
 import { Ledger } from './ledger.ts';
 import { Operator } from './operator.ts';
 import { Random } from './random.ts';
@@ -18,7 +19,7 @@ const ANSWER_MS = 5000;
 /** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
 export interface Plan {
   seed: number;
-  broker: Broker;
+  broker: BrokerName;
   seconds: number;
   faults: number;
   orders: number;

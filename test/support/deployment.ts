@@ -1,16 +1,17 @@
 import { expect } from 'chai';
 import { Redis } from 'ioredis';
 import { createConnection, createPool, type Pool } from 'mysql2/promise';
+import type { BrokerName } from '../../src/broker/names.ts';
 import { Client } from './client.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { Instance, type Role } from './instance.ts';
 import { NO_RATE_LIMITS, run, type Settings } from './program.ts';
-import { INSTALL_MS, sharedMysql, sharedRedis, sharedRocketMq, takeNamespace } from './servers.ts';
+import { INSTALL_MS, sharedBrokerUrl, sharedMysql, sharedRedis, takeNamespace } from './servers.ts';
 import { ADMIN_TOKEN, JWT_SECRET } from './tokens.ts';
 import { eventually } from './wait.ts';
 
 export interface Plan {
-  broker?: 'rocketmq' | 'embedded';
+  broker?: BrokerName;
   /** How many instances to start with. */
   instances?: number;
   migrated?: boolean;
@@ -26,8 +27,7 @@ export class Deployment extends Client {
   readonly #proxies: FaultProxy[] = [];
 
   async open({ broker = 'rocketmq', instances = 2, migrated = true, settings }: Plan) {
-    const rocketMq = broker === 'rocketmq' ? sharedRocketMq() : undefined;
-    const [mysql, redis, brokerServer] = await Promise.all([sharedMysql(), sharedRedis(), rocketMq]);
+    const [mysql, redis, brokerUrl] = await Promise.all([sharedMysql(), sharedRedis(), sharedBrokerUrl(broker)]);
     const namespace = takeNamespace();
     const databaseUrl = new URL(`/${namespace}`, mysql.url).href;
     const connection = await createConnection(mysql.url);
@@ -41,7 +41,7 @@ export class Deployment extends Client {
       NAMESPACE: namespace,
       DATABASE_URL: databaseUrl,
       REDIS_URL: redis.url,
-      BROKER_URL: brokerServer?.url ?? 'embedded',
+      BROKER_URL: brokerUrl,
       ADMIN_TOKEN,
       JWT_SECRET,
       ...NO_RATE_LIMITS,

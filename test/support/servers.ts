@@ -2,7 +2,9 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
+import type { BrokerName } from '../../src/broker/names.ts';
 import { startMysql } from '../../src/local/mysql.ts';
+import { startRabbitMq } from '../../src/local/rabbitmq.ts';
 import { startRedis } from '../../src/local/redis.ts';
 import { startRocketMq } from '../../src/local/rocketmq.ts';
 import { FaultProxy } from './fault-proxy.ts';
@@ -11,7 +13,7 @@ import { FaultProxy } from './fault-proxy.ts';
 export const INSTALL_MS = 15 * 60_000;
 
 // A running broker takes no new topics, so each deployment of the run is given one of these.
-const NAMESPACES = Array.from({ length: 128 }, (_, index) => `shop${index}`);
+const NAMESPACES = Array.from({ length: 144 }, (_, index) => `shop${index}`);
 const unusedNamespaces = [...NAMESPACES];
 const cleanUps: (() => Promise<unknown>)[] = [];
 
@@ -41,6 +43,7 @@ function shared<T extends { stop(): Promise<unknown> }>(start: (dir: string) => 
 
 export const sharedMysql = shared((dir) => startMysql({ dir }));
 export const sharedRedis = shared((dir) => startRedis({ dir }));
+export const sharedRabbitMq = shared((dir) => startRabbitMq({ dir }));
 
 /** Clients go to the port that the broker advertises, whatever they were given, so its proxy is always in place. */
 export const sharedRocketMq = shared(async (dir) => {
@@ -55,6 +58,10 @@ export const sharedRocketMq = shared(async (dir) => {
   });
   return { url: proxy.url, proxy, stop: () => server.stop() };
 });
+
+export async function sharedBrokerUrl(name: BrokerName) {
+  return name === 'embedded' ? name : (await { rocketmq: sharedRocketMq, rabbitmq: sharedRabbitMq }[name]()).url;
+}
 
 export async function stopServers() {
   for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();

@@ -48,8 +48,10 @@ describe('the layout', () => {
     }
   });
 
-  it('lets only src/broker know RocketMQ', () => {
-    const users = [...graph].filter(([, imported]) => imported.has('rocketmq-client-nodejs'));
-    expect(users.map(([folder]) => folder)).to.deep.equal(['src/broker']);
-  });
+  for (const driver of ['rocketmq-client-nodejs', 'amqplib']) {
+    it(`lets only src/broker know ${driver}`, () => {
+      const users = [...graph].filter(([, imported]) => imported.has(driver));
+      expect(users.map(([folder]) => folder)).to.deep.equal(['src/broker']);
+    });
+  }
 });
