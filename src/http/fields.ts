@@ -5,6 +5,9 @@ import { LIMITS } from '../common/limits.ts';
 
 const CONTROL = /\p{Cc}/u;
 const CONTROL_BUT_WHITE_SPACE = /(?![\t\n\r])\p{Cc}/u;
+/** The same for the OpenAPI document, whose readers may not know `\p`. */
+const NO_CONTROL = String.raw`[^\x00-\x1f\x7f-\x9f]*`;
+const NO_CONTROL_BUT_WHITE_SPACE = String.raw`[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*`;
 
 /** A lone surrogate would be stored as U+FFFD, and so blur with other text. */
 export function isStorable(value: string, maxLength: number, forbidden = CONTROL): boolean {
@@ -17,7 +20,7 @@ export function text(maxLength: number): z.ZodString {
   return z
     .string({ error })
     .refine((value) => value !== '' && isStorable(value, maxLength), { error })
-    .meta({ minLength: 1, maxLength });
+    .meta({ minLength: 1, maxLength, pattern: `^${NO_CONTROL}$` });
 }
 
 export function paragraphs(maxLength: number): z.ZodString {
@@ -25,7 +28,7 @@ export function paragraphs(maxLength: number): z.ZodString {
   return z
     .string({ error })
     .refine((value) => isStorable(value, maxLength, CONTROL_BUT_WHITE_SPACE), { error })
-    .meta({ maxLength });
+    .meta({ maxLength, pattern: `^${NO_CONTROL_BUT_WHITE_SPACE}$` });
 }
 
 export function wholeNumber(
@@ -42,36 +45,50 @@ export const money = wholeNumber(
   0,
   Number.MAX_SAFE_INTEGER,
   `must be a whole number of minor units, such as 1999 for 19.99, from 0 to ${Number.MAX_SAFE_INTEGER}`,
-);
+).describe('In minor units, such as 1999 for 19.99.');
 
 export const currency = z
   .string({ error: 'must be a three-letter ISO 4217 code, such as USD' })
   .trim()
   .regex(/^[A-Za-z]{3}$/)
-  .toUpperCase();
+  .toUpperCase()
+  .meta({ description: 'An ISO 4217 code, in either case.', pattern: String.raw`^\s*[A-Za-z]{3}\s*$` });
 
-export const id = z.string({ error: 'must be an id, which is a UUID' }).toLowerCase().regex(UUID_PATTERN);
+export const id = z
+  .string({ error: 'must be an id, which is a UUID' })
+  .toLowerCase()
+  .regex(UUID_PATTERN)
+  .meta({ format: 'uuid', pattern: UUID_PATTERN.source.replaceAll('a-f', 'a-fA-F') });
 
-export const sku = text(LIMITS.skuLength).refine((value) => value !== '.' && value !== '..', {
-  error: 'cannot be "." or "..", which a URL cannot name',
-});
+export const sku = text(LIMITS.skuLength)
+  .refine((value) => value !== '.' && value !== '..', {
+    error: 'cannot be "." or "..", which a URL cannot name',
+  })
+  .meta({ not: { enum: ['.', '..'] } });
 
 export const buyerId = text(LIMITS.buyerIdLength);
 
 export const campaign = text(LIMITS.campaignLength);
 
-export const webAddress = text(LIMITS.urlLength).refine(
-  (value) => /^\/[^/\\]/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)),
-  "must be an http or https URL, or a path on the storefront's host that begins with /",
-);
+export const webAddress = text(LIMITS.urlLength)
+  .refine(
+    (value) => /^\/[^/\\]/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)),
+    "must be an http or https URL, or a path on the storefront's host that begins with /",
+  )
+  .meta({
+    description: "A well-formed http or https URL, or a path on the storefront's host.",
+    pattern: String.raw`^(?:/[^/\\\x00-\x1f\x7f-\x9f]|[Hh][Tt][Tt][Pp][Ss]?://)${NO_CONTROL}$`,
+  });
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:(Z|UTC)|([+-]\d\d):?(\d\d)?)?$/i;
 const TIME_EXAMPLE = 'such as 2027-11-26T09:00:00Z or 2027-11-26T10:00:00+01:00';
+const TIME_RULES =
+  'In the years 1970 to 9999, with an offset. Also read: a space for T, no seconds, UTC for Z, +0100 and +01.';
 const exactTime = z.iso.datetime({ offset: true });
 
 export const time = z
   .string({ error: `must be an ISO 8601 time, ${TIME_EXAMPLE}` })
-  .meta({ format: 'date-time' })
+  .meta({ format: 'date-time', description: TIME_RULES })
   .transform((value, context) => {
     const [, day, minute, second = ':00', utc, hours, minutes = '00'] = TIME.exec(value.trim()) ?? [];
     const exact = `${day}T${minute}${second.replace(',', '.')}${utc ? 'Z' : `${hours}:${minutes}`}`;
@@ -123,7 +140,8 @@ export const claims = z
     },
     z.record(z.string(), z.union([claimValue, z.array(claimValue).min(1)], { error: CLAIMS }), { error: CLAIMS }),
   )
-  .superRefine(keepableJson);
+  .superRefine(keepableJson)
+  .describe(`What a buyer's token must hold, in up to ${LIMITS.metadataBytes} bytes.`);
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -137,6 +155,7 @@ export function oneOf<const Value extends string>(values: readonly Value[]): z.Z
 
 export const sort = oneOf(['oldest', 'newest']).default('oldest').describe('Which come first.');
 
+const DEFAULT_PAGE_SIZE = 100;
 const PAGE_SIZE = `must be a whole number from 1 to ${LIMITS.pageSize}`;
 
 /** The query of a list whose `next` is of the kind `cursor`. */
@@ -149,7 +168,8 @@ export function paging<Cursor extends z.ZodType<string>>(
         (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
         wholeNumber(1, LIMITS.pageSize, PAGE_SIZE),
       )
-      .default(100),
+      .default(DEFAULT_PAGE_SIZE)
+      .describe(`${DEFAULT_PAGE_SIZE}, if left out.`),
     after: cursor.optional().describe("The last page's `next`."),
   };
 }
@@ -162,6 +182,13 @@ export function patchOf<Shape extends z.ZodRawShape>(
   shape: Shape,
   figures: string[],
 ): z.ZodType<Partial<z.output<z.ZodObject<Shape>>>> {
+  const patch = object(shape)
+    .partial()
+    .meta({
+      description: 'The fields to change, or the whole as it was read: with `createdAt`, its figures are ignored.',
+      patternProperties: { [`^(?:${['createdAt', ...figures].join('|')})$`]: {} },
+      dependentRequired: Object.fromEntries(figures.map((figure) => [figure, ['createdAt']])),
+    });
   return z.preprocess((body, context) => {
     if (typeof body !== 'object' || body === null || Array.isArray(body)) return body;
     const entries = Object.entries(body);
@@ -171,7 +198,7 @@ export function patchOf<Shape extends z.ZodRawShape>(
       }
     }
     return Object.fromEntries(entries.filter(([field]) => field !== 'createdAt' && !figures.includes(field)));
-  }, object(shape).partial()) as z.ZodType<Partial<z.output<z.ZodObject<Shape>>>>;
+  }, patch) as z.ZodType<Partial<z.output<z.ZodObject<Shape>>>>;
 }
 
 export const byId = z.object({ id });
@@ -179,5 +206,5 @@ export const byId = z.object({ id });
 export const restock = object({
   quantity: wholeNumber(-LIMITS.stock, LIMITS.stock)
     .refine((quantity) => quantity !== 0, 'must not be 0')
-    .describe('Units to add, or below 0 to take away.'),
+    .meta({ description: 'Units to add, or below 0 to take away.', not: { const: 0 } }),
 });

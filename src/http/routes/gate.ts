@@ -13,10 +13,12 @@ export const gateRoutes = [
     access: 'buyer',
     summary: 'Ask for a pass, which takes or keeps a place in the waiting room',
     params: fields.byId,
-    body: fields.object({
-      challengeId: fields.id.optional(),
-      answer: z.string({ error: 'must be the text of the captcha' }).max(64).optional(),
-    }),
+    body: fields
+      .object({
+        challengeId: fields.id.optional(),
+        answer: z.string({ error: 'must be the text of the captcha' }).max(64).optional(),
+      })
+      .meta({ dependentRequired: { challengeId: ['answer'], answer: ['challengeId'] } }),
     replies: { 201: replies.pass, 202: replies.place },
     refusals: [...SHUT_OUT, 'challenge_failed'],
     async handle({ gatekeeper }, { params, body: { challengeId, answer }, buyer, ctx }) {
