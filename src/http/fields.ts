@@ -102,6 +102,11 @@ export const time = z
     return date;
   });
 
+/** A time with a further rule, which its route keeps. */
+export function timeThat(rule: string): typeof time {
+  return time.describe(`${rule} ${TIME_RULES}`);
+}
+
 function faultInJson(value: unknown, depth: number): string | undefined {
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     return 'holds a number too large to keep exactly; send it as a string';
@@ -126,7 +131,9 @@ function keepableJson(value: unknown, context: z.RefinementCtx): void {
 export const metadata = z
   .unknown()
   .superRefine(keepableJson)
-  .meta({ description: `The shop's own JSON, up to ${LIMITS.metadataBytes} bytes and ${LIMITS.nesting} levels.` });
+  .meta({
+    description: `The shop's own JSON, up to ${LIMITS.metadataBytes} bytes and ${LIMITS.nesting} levels, with numbers below 2^53 in size.`,
+  });
 
 const CLAIMS = 'must be an object whose values are text, numbers, true, false, or lists of those';
 const claimValue = z.union([z.string(), z.number(), z.boolean()]);
@@ -141,7 +148,7 @@ export const claims = z
     z.record(z.string(), z.union([claimValue, z.array(claimValue).min(1)], { error: CLAIMS }), { error: CLAIMS }),
   )
   .superRefine(keepableJson)
-  .describe(`What a buyer's token must hold, in up to ${LIMITS.metadataBytes} bytes.`);
+  .describe(`What a buyer's token must hold, in up to ${LIMITS.metadataBytes} bytes, with numbers below 2^53 in size.`);
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {

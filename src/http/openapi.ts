@@ -1,18 +1,30 @@
 import { z } from 'zod';
-import { LIMITS } from '../common/limits.ts';
 import { CATALOGUE, type RefusalCode } from '../common/refusal.ts';
+import { KEY_HEADER, REPLY_HEADERS, type ReplyHeader, UNLESS_CHANGED_HEADER } from './headers.ts';
 import { problem } from './replies.ts';
-import type { AnyRoute } from './route.ts';
+import type { Access, AnyRoute } from './route.ts';
 
 type Json = Record<string, unknown>;
 type Described = Omit<AnyRoute<unknown>, 'handle'>;
 
-const KEY_HEADER = {
-  name: 'Idempotency-Key',
-  in: 'header',
-  required: true,
-  description: 'Make one for each purchase or restock, and send the same one with every retry.',
-  schema: { type: 'string', minLength: 1, maxLength: LIMITS.keyLength, pattern: '^[ -~]+$' },
+const DESCRIPTION = [
+  'A refusal is an RFC 9457 problem, whose `code` is stable.',
+  'A path whose parameter is malformed names nothing, so it is answered 404.',
+  'An unknown field or query parameter is answered 400, as is a breach of a rule that only a description states.',
+].join(' ');
+
+const TAGS: Record<Access, string> = {
+  public: 'Needs no token.',
+  buyer: "Needs a buyer's token.",
+  operator: "Needs the operator's token.",
+  probe: 'For load balancers. No rate limit applies.',
+};
+
+/** What `send` adds to a refusal. */
+const REFUSAL_HEADERS: Record<number, ReplyHeader[]> = {
+  401: ['WWW-Authenticate'],
+  429: ['Retry-After'],
+  503: ['Retry-After'],
 };
 
 function needsToken({ access }: Described): boolean {
@@ -27,6 +39,12 @@ function refusalsOf(route: Described): RefusalCode[] {
   if (needsToken(route)) codes.add('unauthorized');
   if (route.access !== 'probe') codes.add('rate_limited');
   return [...codes];
+}
+
+function headersOf(route: Described, status: number): Json | undefined {
+  const names =
+    route.cached && status < 400 ? (['ETag'] as const) : (route.replyHeaders?.[status] ?? REFUSAL_HEADERS[status]);
+  return names && Object.fromEntries(names.map((name) => [name, { ...REPLY_HEADERS[name], required: true }]));
 }
 
 export function describeApi(routes: Described[]): Json {
@@ -45,6 +63,7 @@ export function describeApi(routes: Described[]): Json {
     return Object.entries(properties).map(([name, schema]) => ({
       name,
       in: place,
+      description: typeof schema === 'object' ? schema.description : undefined,
       required: required.includes(name),
       schema,
     }));
@@ -65,7 +84,12 @@ export function describeApi(routes: Described[]): Json {
       const content = { 'application/problem+json': { schema: convert(problem, 'output') } };
       answers[status] = { description: `${earlier}- \`${code}\`: ${title}`, content };
     }
-    return answers;
+    return Object.fromEntries(
+      Object.entries(answers).map(([status, answer]) => [
+        status,
+        { ...answer, headers: headersOf(route, Number(status)) },
+      ]),
+    );
   }
 
   const paths: Record<string, Json> = {};
@@ -75,6 +99,7 @@ export function describeApi(routes: Described[]): Json {
     paths[path] = {
       ...paths[path],
       [route.method.toLowerCase()]: {
+        operationId: route.operationId,
         summary: route.summary,
         tags: [route.access],
         security: needsToken(route) ? [{ [route.access]: [] }] : [],
@@ -82,6 +107,7 @@ export function describeApi(routes: Described[]): Json {
           ...parameters(route.params, 'path'),
           ...parameters(route.query, 'query'),
           ...(route.keyed ? [KEY_HEADER] : []),
+          ...(route.cached ? [UNLESS_CHANGED_HEADER] : []),
           ...headers.map(([name, description]) => ({ name, in: 'header', description, schema: { type: 'string' } })),
         ],
         requestBody: route.body && {
@@ -95,7 +121,9 @@ export function describeApi(routes: Described[]): Json {
 
   return {
     openapi: '3.1.0',
-    info: { title: 'Doorbuster', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
+    info: { title: 'Doorbuster', version: '1', description: DESCRIPTION, license: { name: 'MIT', identifier: 'MIT' } },
+    servers: [{ url: '/' }],
+    tags: Object.entries(TAGS).map(([name, description]) => ({ name, description })),
     paths,
     components: {
       schemas,

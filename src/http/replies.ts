@@ -109,29 +109,38 @@ export const event = z
   .object({ id, type: z.enum(EVENT_TYPES), timestamp: time, data: order.extend({ refund: refund.optional() }) })
   .meta({ id: 'Event' });
 
-export const failingWebhook = z.object({
-  eventId: id,
-  type: z.enum(EVENT_TYPES),
-  failures: count,
-  lastError: z.string(),
-  nextAttemptAt: time.nullable().describe('Null once it is given up.'),
-});
+export const failingWebhook = z
+  .object({
+    eventId: id,
+    type: z.enum(EVENT_TYPES),
+    failures: count,
+    lastError: z.string(),
+    nextAttemptAt: time.nullable().describe('Null once it is given up.'),
+  })
+  .meta({ id: 'FailingWebhook' });
 
-export const challenge = z.object({ id, image: z.string().describe('A PNG, as a data URL.') });
+export const challenge = z
+  .object({ id, image: z.string().describe('A PNG, as a data URL.') })
+  .meta({ id: 'Challenge' });
 
-export const pass = z.object({ pass: z.string(), expiresAt: time });
+export const pass = z.object({ pass: z.string(), expiresAt: time }).meta({ id: 'Pass' });
 
-export const place = z.object({ position: count }).describe('Ask again after `Retry-After` seconds.');
+export const place = z
+  .object({ position: count })
+  .describe('Ask again after `Retry-After` seconds.')
+  .meta({ id: 'Place' });
 
-export const waitingRoom = z.object({ waiting: count, passesOut: count });
+export const waitingRoom = z.object({ waiting: count, passesOut: count }).meta({ id: 'WaitingRoom' });
 
 export const queued = z.object({ status: z.literal('queued') });
 
-export const poll = z.discriminatedUnion('status', [
-  queued,
-  z.object({ status: z.literal('ordered'), order }),
-  z.object({ status: z.literal('refused'), code }),
-]);
+export const poll = z
+  .discriminatedUnion('status', [
+    queued,
+    z.object({ status: z.literal('ordered'), order }),
+    z.object({ status: z.literal('refused'), code }),
+  ])
+  .meta({ id: 'Poll' });
 
 const applier = z.enum(['consumer', 'sweeper']).nullable();
 
@@ -151,32 +160,38 @@ export const stockLog = z
   })
   .meta({ id: 'StockLog' });
 
-export const unreadableMessage = z.object({ id, body: z.string(), createdAt: time });
+export const unreadableMessage = z.object({ id, body: z.string(), createdAt: time }).meta({ id: 'UnreadableMessage' });
 
-export const audit = z.object({
-  ok: z.boolean(),
-  settled: z.boolean().describe('Nothing is in flight.'),
-  problems: z.array(z.object({ kind: z.string(), subject: z.string(), detail: z.string() })),
-});
+export const audit = z
+  .object({
+    ok: z.boolean(),
+    settled: z.boolean().describe('Nothing is in flight.'),
+    problems: z.array(z.object({ kind: z.string(), subject: z.string(), detail: z.string() })),
+  })
+  .meta({ id: 'Audit' });
 
-export const pulse = z.object({
-  seconds: z.array(z.object({ at: time, orders: count, refusals: count })).describe('Oldest first.'),
-  refusals: z.record(z.string(), count).describe('Over those seconds, by code.'),
-  checkBacks: z
-    .object({ commit: count, rollback: count, unknown: count })
-    .describe('Over those seconds, for all sales.'),
-  stockLogs: z.record(z.enum(STOCK_LOG_STATUSES), count).describe('Up to ten seconds old.'),
-});
+export const pulse = z
+  .object({
+    seconds: z.array(z.object({ at: time, orders: count, refusals: count })).describe('Oldest first.'),
+    refusals: z.record(z.string(), count).describe('Over those seconds, by code.'),
+    checkBacks: z
+      .object({ commit: count, rollback: count, unknown: count })
+      .describe('Over those seconds, for all sales.'),
+    stockLogs: z.record(z.enum(STOCK_LOG_STATUSES), count).describe('Up to ten seconds old.'),
+  })
+  .meta({ id: 'Pulse' });
 
 const health = z.enum(['up', 'down']);
 
-export const status = z.object({
-  servers: z.object({ mysql: health, redis: health, broker: health }),
-  queueDepth: count.describe('Order requests that this instance has yet to answer.'),
-  consumers: z
-    .array(z.object({ name: z.string(), behind: count, lagMs: count }))
-    .describe('Empty while MySQL is down.'),
-});
+export const status = z
+  .object({
+    servers: z.object({ mysql: health, redis: health, broker: health }),
+    queueDepth: count.describe('Order requests that this instance has yet to answer.'),
+    consumers: z
+      .array(z.object({ name: z.string(), behind: count, lagMs: count }))
+      .describe('Empty while MySQL is down.'),
+  })
+  .meta({ id: 'Status' });
 
 export const now = z.object({ now: time });
 

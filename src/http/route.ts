@@ -1,6 +1,7 @@
 import type { Context } from 'koa';
 import type { z } from 'zod';
 import type { Refusal, RefusalCode } from '../common/refusal.ts';
+import type { ReplyHeader } from './headers.ts';
 
 export interface Buyer {
   id: string;
@@ -28,6 +29,8 @@ export type Reply = Promise<Refusal | object | string> | Refusal | object | stri
 export interface Route<Parts, Params = never, Query = never, Body = never> {
   method: 'GET' | 'POST' | 'PATCH';
   path: string;
+  /** Every route in the document has one. Generated clients name their methods by it, so it never changes. */
+  operationId?: string;
   access: Access;
   summary: string;
   /** A path whose parameters do not fit names nothing, so it is answered 404. */
@@ -46,6 +49,8 @@ export interface Route<Parts, Params = never, Query = never, Body = never> {
   plainText?: true;
   /** By status. The lowest is sent, unless the handler sets another. */
   replies: Record<number, z.ZodType>;
+  /** By status, the headers that the handler always sets. */
+  replyHeaders?: Record<number, ReplyHeader[]>;
   /** Besides those that follow from the route's shape. */
   refusals?: RefusalCode[];
   handle(parts: Parts, input: Input<Params, Query, Body>): Reply;

@@ -13,8 +13,9 @@ export const eventRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/events',
+    operationId: 'listEvents',
     access: 'operator',
-    summary: 'Read the event feed. `next` is given even at its end',
+    summary: 'Read the event feed. `next` is given even at its end, and an `after` past that is refused',
     query: byEvent,
     replies: { 200: z.object({ data: z.array(replies.event), next: z.string() }) },
     handle: ({ database }, { query }) => readFeed(database, query.after ? Number(query.after) : undefined, query.limit),
@@ -22,6 +23,7 @@ export const eventRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/failing-webhooks',
+    operationId: 'listFailingWebhooks',
     access: 'operator',
     summary: 'List the events that the receiver has not accepted',
     query: byEvent,
@@ -31,6 +33,7 @@ export const eventRoutes = [
   route({
     method: 'POST',
     path: '/v1/admin/failing-webhooks/retry',
+    operationId: 'retryFailingWebhooks',
     access: 'operator',
     summary: `Send up to ${RETRIED_AT_ONCE} failing webhooks again now, those that were given up included`,
     replies: { 200: z.object({ retried: z.int() }) },

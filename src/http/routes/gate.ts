@@ -10,6 +10,7 @@ export const gateRoutes = [
   route({
     method: 'POST',
     path: '/v1/sales/:id/passes',
+    operationId: 'askForPass',
     access: 'buyer',
     summary: 'Ask for a pass, which takes or keeps a place in the waiting room',
     params: fields.byId,
@@ -20,6 +21,7 @@ export const gateRoutes = [
       })
       .meta({ dependentRequired: { challengeId: ['answer'], answer: ['challengeId'] } }),
     replies: { 201: replies.pass, 202: replies.place },
+    replyHeaders: { 202: ['Retry-After'] },
     refusals: [...SHUT_OUT, 'challenge_failed'],
     async handle({ gatekeeper }, { params, body: { challengeId, answer }, buyer, ctx }) {
       if ((challengeId === undefined) !== (answer === undefined)) {
@@ -37,6 +39,7 @@ export const gateRoutes = [
   route({
     method: 'POST',
     path: '/v1/sales/:id/challenges',
+    operationId: 'askForChallenge',
     access: 'buyer',
     summary: 'Ask for a captcha, which is good for 60 seconds and one attempt',
     params: fields.byId,
@@ -47,6 +50,7 @@ export const gateRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/sales/:id/waiting-room',
+    operationId: 'getWaitingRoom',
     access: 'operator',
     summary: "Count the buyers in a sale's waiting room, and the passes that are out",
     params: fields.byId,

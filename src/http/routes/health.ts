@@ -15,6 +15,7 @@ export const healthRoutes = [
   route({
     method: 'GET',
     path: '/healthz',
+    operationId: 'getHealth',
     access: 'probe',
     summary: 'The process is alive',
     replies: { 200: replies.fine },
@@ -23,6 +24,7 @@ export const healthRoutes = [
   route({
     method: 'GET',
     path: '/readyz',
+    operationId: 'getReadiness',
     access: 'probe',
     summary: "The instance has started and is not stopping. A shared server's outage does not change this",
     replies: { 200: replies.fine },

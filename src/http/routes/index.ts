@@ -33,6 +33,7 @@ export const ROUTES: AnyRoute<Parts & Readiness>[] = [
   route({
     method: 'GET',
     path: '/openapi.json',
+    operationId: 'getOpenApi',
     access: 'public',
     summary: 'This document',
     replies: { 200: z.looseObject({}) },

@@ -17,6 +17,7 @@ export const itemRoutes = [
   route({
     method: 'POST',
     path: '/v1/admin/items',
+    operationId: 'createItem',
     access: 'operator',
     summary: 'Create an item',
     body: fields.object({
@@ -34,6 +35,7 @@ export const itemRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/items',
+    operationId: 'listItems',
     access: 'operator',
     summary: 'List the items',
     query: fields.object(fields.paging(fields.sku)),
@@ -43,6 +45,7 @@ export const itemRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/items/:sku',
+    operationId: 'getItem',
     access: 'operator',
     summary: 'Read an item',
     params: bySku,
@@ -52,8 +55,9 @@ export const itemRoutes = [
   route({
     method: 'PATCH',
     path: '/v1/admin/items/:sku',
+    operationId: 'changeItem',
     access: 'operator',
-    summary: "Change an item's details, never its stock",
+    summary: "Change an item's details, never its stock or its `sku`",
     params: bySku,
     body: fields.patchOf({ sku: fields.sku, name, description, imageUrl, listPrice }, ['supplied', 'stock', 'sold']),
     replies: { 200: replies.item },
@@ -65,6 +69,7 @@ export const itemRoutes = [
   route({
     method: 'POST',
     path: '/v1/admin/items/:sku/restock',
+    operationId: 'restockItem',
     access: 'operator',
     summary: "Add units to an item's supply, or take some away",
     params: bySku,

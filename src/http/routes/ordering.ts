@@ -24,6 +24,7 @@ export const orderingRoutes = [
   route({
     method: 'POST',
     path: '/v1/sales/:id/orders',
+    operationId: 'placeOrder',
     access: 'buyer',
     summary: 'Place an order',
     params: fields.byId,
@@ -35,6 +36,7 @@ export const orderingRoutes = [
     keyed: true,
     headers: { Prefer: '`respond-async` asks for a 202 as soon as the request is queued.' },
     replies: { 201: replies.order, 202: replies.queued.describe('The outcome is not known yet. Poll the `Location`.') },
+    replyHeaders: { 202: ['Location'] },
     refusals: [
       'sold_out',
       'not_enough_stock',
@@ -57,6 +59,7 @@ export const orderingRoutes = [
   route({
     method: 'GET',
     path: '/v1/tickets/:ticket',
+    operationId: 'pollTicket',
     access: 'buyer',
     summary: 'Poll an order request that was answered 202',
     params: z.object({ ticket: z.string() }),

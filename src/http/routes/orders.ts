@@ -23,6 +23,7 @@ export const orderRoutes = [
   route({
     method: 'GET',
     path: '/v1/orders',
+    operationId: 'listMyOrders',
     access: 'buyer',
     summary: "List the caller's orders",
     query: fields.object(filters),
@@ -33,6 +34,7 @@ export const orderRoutes = [
   route({
     method: 'GET',
     path: '/v1/orders/:id',
+    operationId: 'getMyOrder',
     access: 'buyer',
     summary: "Read one of the caller's orders",
     params: fields.byId,
@@ -45,6 +47,7 @@ export const orderRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/orders',
+    operationId: 'listOrders',
     access: 'operator',
     summary: 'List orders',
     query: fields.object({
@@ -65,6 +68,7 @@ export const orderRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/orders/:id',
+    operationId: 'getOrder',
     access: 'operator',
     summary: 'Read an order',
     params: fields.byId,

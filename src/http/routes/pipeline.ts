@@ -13,6 +13,7 @@ export const pipelineRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/sales/:id/audit',
+    operationId: 'auditSale',
     access: 'operator',
     summary: "Check a sale's books against the promises",
     params: fields.byId,
@@ -23,6 +24,7 @@ export const pipelineRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/sales/:id/pulse',
+    operationId: 'getPulse',
     access: 'operator',
     summary: `A sale's last ${PULSE_SECONDS} seconds over all instances, and its stock logs by status`,
     params: fields.byId,
@@ -35,6 +37,7 @@ export const pipelineRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/stock-logs',
+    operationId: 'listStockLogs',
     access: 'operator',
     summary: 'List stock logs, with who has decided and applied each',
     query: fields.object({
@@ -48,6 +51,7 @@ export const pipelineRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/unreadable-messages',
+    operationId: 'listUnreadableMessages',
     access: 'operator',
     summary: 'List the messages that the consumers set aside',
     query: fields.object(fields.paging(z.string({ error: "must be the last page's next" }).regex(/^[0-9a-f]{64}$/))),

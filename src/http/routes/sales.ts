@@ -9,11 +9,11 @@ import * as replies from '../replies.ts';
 
 const terms = {
   sku: fields.sku,
-  price: fields.money,
+  price: fields.money.describe('In minor units. The total of the largest order must be below 2^53.'),
   currency: fields.currency,
   quantity: fields.wholeNumber(1, LIMITS.stock),
   startsAt: fields.time,
-  endsAt: fields.time.nullable(),
+  endsAt: fields.timeThat('After the start.').nullable(),
   limitPerBuyer: fields.wholeNumber(1, LIMITS.stock),
   payWithinSeconds: fields.wholeNumber(1, LIMITS.payWithinSeconds),
   listed: fields.flag,
@@ -40,11 +40,12 @@ export const saleRoutes = [
   route({
     method: 'POST',
     path: '/v1/admin/sales',
+    operationId: 'createSale',
     access: 'operator',
     summary: 'Put an item on sale',
     body: fields.object({
       ...terms,
-      startsAt: terms.startsAt.optional().describe('Now, if left out.'),
+      startsAt: fields.timeThat('Now, if left out.').optional(),
       endsAt: terms.endsAt.default(null),
       limitPerBuyer: terms.limitPerBuyer.default(1),
       payWithinSeconds: terms.payWithinSeconds.default(900),
@@ -62,6 +63,7 @@ export const saleRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/sales',
+    operationId: 'listSales',
     access: 'operator',
     summary: 'List every sale',
     query: fields.object({
@@ -81,6 +83,7 @@ export const saleRoutes = [
   route({
     method: 'GET',
     path: '/v1/admin/sales/:id',
+    operationId: 'getSale',
     access: 'operator',
     summary: 'Read a sale, with its figures',
     params: fields.byId,
@@ -90,8 +93,9 @@ export const saleRoutes = [
   route({
     method: 'PATCH',
     path: '/v1/admin/sales/:id',
+    operationId: 'changeSale',
     access: 'operator',
-    summary: "Change a sale's terms, or pause it",
+    summary: "Change a sale's terms, or pause it. `sku`, `quantity` and `rehearsal` may only be repeated as they are",
     params: fields.byId,
     // A sale whose stock was all taken away has a quantity of 0, and can still be saved back.
     body: fields.patchOf({ ...terms, quantity: fields.wholeNumber(0, LIMITS.stock) }, FIGURES),
@@ -102,8 +106,9 @@ export const saleRoutes = [
   route({
     method: 'POST',
     path: '/v1/admin/sales/:id/restock',
+    operationId: 'restockSale',
     access: 'operator',
-    summary: "Add units of the item's supply to a sale, or take some away",
+    summary: `Add units of the item's supply to a sale, up to ${LIMITS.stock} in all, or take some away`,
     params: fields.byId,
     body: fields.restock,
     keyed: true,

@@ -8,6 +8,7 @@ export const shopWindowRoutes = [
   route({
     method: 'GET',
     path: '/v1/sales/:id',
+    operationId: 'getPublicSale',
     access: 'public',
     summary: 'Read a sale, as it was within the last second',
     params: fields.byId,
@@ -21,6 +22,7 @@ export const shopWindowRoutes = [
   route({
     method: 'GET',
     path: '/v1/sales',
+    operationId: 'listPublicSales',
     access: 'public',
     summary: 'List the listed sales, as they were within the last second',
     query: fields.object({ campaign: fields.campaign.optional(), sort: fields.sort, ...fields.paging(fields.id) }),
@@ -31,6 +33,7 @@ export const shopWindowRoutes = [
   route({
     method: 'GET',
     path: '/v1/time',
+    operationId: 'getTime',
     access: 'public',
     summary: 'Read the clock that opens and ends sales',
     replies: { 200: replies.now },

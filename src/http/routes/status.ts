@@ -34,6 +34,7 @@ async function readStatus({ database, redis, broker, desk }: Parts): Promise<z.o
 export const statusRoute = route({
   method: 'GET',
   path: '/v1/admin/status',
+  operationId: 'getStatus',
   access: 'operator',
   summary: "Each server's health, the queue's depth and the consumers' lag",
   replies: { 200: replies.status },
@@ -43,6 +44,7 @@ export const statusRoute = route({
 export const metricsRoute = route({
   method: 'GET',
   path: '/metrics',
+  operationId: 'getMetrics',
   access: 'operator',
   summary: "This instance's metrics, for Prometheus",
   plainText: true,
