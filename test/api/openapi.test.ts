@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { expect } from 'chai';
+import { useDeployment } from '../support/deployment.ts';
+import { bodyOf, expectProblem } from '../support/http.ts';
+import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
+import { eventually, secondsFromNow } from '../support/wait.ts';
+import { ApiDocument } from './document.ts';
+
+describe('/openapi.json', () => {
+  const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { ADDRESS_RATE_LIMIT: '1' } });
+  const asBuyer = (method: string, path: string, buyer = 'ann') => shop.call(method, path, { token: tokenFor(buyer) });
+  let document: ApiDocument;
+
+  // From here on, every answer that the shop's client gets is held against the document.
+  before(async () => {
+    document = new ApiDocument(bodyOf(await shop.call('GET', '/openapi.json')));
+    const call = shop.call.bind(shop);
+    shop.call = async (method, path, sending) => {
+      const answer = await call(method, path, sending);
+      document.check(method, path, answer);
+      return answer;
+    };
+  });
+
+  async function stockTheShop() {
+    const { sku } = await shop.item({ description: 'Boils.', imageUrl: '/kettle.png', listPrice: 2999 });
+    await shop.admin('PATCH', `/items/${sku}`, { name: 'Red kettle' });
+    await shop.restock(`/items/${sku}`, 1);
+    const sale = await shop.sale({ sku, limitPerBuyer: 5, campaign: 'spring' });
+    await shop.change(sale, { endsAt: secondsFromNow(600) });
+    await shop.restock(`/sales/${sale.id}`, 1);
+    return sale;
+  }
+
+  async function takeEveryStep(sale) {
+    const buy = () => shop.buy(sale, { buyer: 'ann', metadata: { size: 42 } });
+    const [kept, refunded, dropped] = await Promise.all([buy(), buy(), buy()]);
+    await shop.step('extend', kept, { payBy: secondsFromNow(3600) });
+    await Promise.all([shop.pay(kept), shop.pay(refunded), shop.cancel(dropped)]);
+    await Promise.all([shop.step('ship', kept), shop.step('cancel', refunded)]);
+    await shop.receive(kept);
+    expectProblem(await shop.cancel(kept), 409, 'wrong_status');
+    expectProblem(await shop.pay(dropped), 409, 'refund_due');
+    const { data } = await shop.read('/refunds');
+    await shop.admin('POST', `/refunds/${data[0].id}/complete`);
+    await shop.outcome(await shop.enqueue(sale));
+    expect(await shop.outcome(await shop.enqueue(sale, { quantity: 5 }))).to.include({ status: 'refused' });
+    return kept;
+  }
+
+  async function visitGates() {
+    const gated = await shop.sale({ quantity: 1, gate: { passesPerUnit: 1 } });
+    for (const buyer of ['ann', 'bob']) await asBuyer('POST', `/v1/sales/${gated.id}/passes`, buyer);
+    expectProblem(await shop.order(gated), 403, 'pass_required');
+    await asBuyer('POST', `/v1/sales/${(await shop.sale({ gate: { captcha: true } })).id}/challenges`);
+    await shop.sale({ requireClaims: { tier: ['gold'] } });
+  }
+
+  /** An empty list would show nothing of its entries. */
+  async function plantTrouble() {
+    await eventually(async () => expect(JSON.stringify(await shop.read('/events'))).to.include('"refund":'));
+    await shop.sql("INSERT INTO unreadable_messages (id, body) VALUES (SHA2('noise', 256), 'noise')");
+    await shop.sql(
+      `INSERT INTO webhook_deliveries (position, type, subject, happened_at, failures, last_error)
+       VALUES (1, 'order.paid', UUID(), NOW(), 15, 'The receiver answered 500')`,
+    );
+    await shop.admin('POST', '/failing-webhooks/retry');
+  }
+
+  it('gives each operation a name of its own', () => {
+    const names = document.operations.map(({ operationId }) => operationId);
+    for (const name of names) expect(name).to.match(/^[a-z]+[A-Z]\w+$/);
+    expect(new Set(names).size).to.equal(names.length);
+  });
+
+  it('is true of every kind of success that it lists', async () => {
+    const sale = await stockTheShop();
+    const [order] = await Promise.all([takeEveryStep(sale), visitGates()]);
+    await plantTrouble();
+
+    for (const { method, template, tags } of document.operations) {
+      if (method !== 'get' || template.includes('{ticket}')) continue;
+      const path = template
+        .replace('{sku}', sale.sku)
+        .replace('{id}', template.includes('/orders/') ? order.id : sale.id);
+      const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
+      const { headers } = await eventually(async () => {
+        const answer = await shop.call('GET', path, { token });
+        expect(bodyOf(answer).data, path).not.to.deep.equal([]);
+        return answer;
+      });
+      if (headers.etag) await expectUnchanged(path);
+    }
+    await shop.admin('GET', '/orders', undefined, { headers: { accept: 'text/csv' } });
+    expect([...document.unseen]).to.deep.equal([]);
+  });
+
+  /** The figures may move between two reads. */
+  function expectUnchanged(path: string) {
+    return eventually(async () => {
+      const { headers } = await shop.call('GET', path, { token: ADMIN_TOKEN });
+      bodyOf(await shop.call('GET', path, { token: ADMIN_TOKEN, headers: { 'if-none-match': headers.etag } }), 304);
+    });
+  }
+
+  it('is true of the refusals of no token, a flood, an unknown id and bad input', async () => {
+    await eventually(async () => bodyOf(await shop.call('GET', '/v1/orders'), 401));
+    await eventually(async () => bodyOf(await shop.call('GET', '/v1/orders'), 429));
+    for (const { method, template, tags, requestBody } of document.operations) {
+      const path = template.replace(/\{\w+\}/, randomUUID());
+      const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
+      await shop.call(method, path);
+      await shop.call(method, path, { token, headers: { 'idempotency-key': 'key' } });
+      await shop.call(method, `${path}?unknown=1`, { token, raw: requestBody && '{' });
+      if (requestBody) bodyOf(await shop.call(method, path, { token, json: 'x'.repeat(33_000) }), 413);
+    }
+  });
+});
