@@ -7,6 +7,7 @@ export class ApiDocument {
   readonly operations: any[];
   readonly unseen = new Set<string>();
   readonly #schemas: object;
+  readonly #validators = new Map<object, z.ZodType>();
 
   constructor(document) {
     // Zod looks for shared schemas under $defs.
@@ -42,7 +43,9 @@ export class ApiDocument {
   }
 
   #expectFit(schema, value: unknown, name: string) {
-    const { error } = z.fromJSONSchema({ ...schema, $defs: this.#schemas }).safeParse(value);
+    const validator = this.#validators.get(schema) ?? z.fromJSONSchema({ ...schema, $defs: this.#schemas });
+    this.#validators.set(schema, validator);
+    const { error } = validator.safeParse(value);
     expect(error && z.prettifyError(error), `${name}: ${JSON.stringify(value)}`).to.equal(undefined);
   }
 }

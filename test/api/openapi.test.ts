@@ -26,7 +26,7 @@ describe('/openapi.json', () => {
     const { sku } = await shop.item({ description: 'Boils.', imageUrl: '/kettle.png', listPrice: 2999 });
     await shop.admin('PATCH', `/items/${sku}`, { name: 'Red kettle' });
     await shop.restock(`/items/${sku}`, 1);
-    const sale = await shop.sale({ sku, limitPerBuyer: 5, campaign: 'spring' });
+    const sale = await shop.sale({ sku, quantity: 50, limitPerBuyer: 3, campaign: 'spring' });
     await shop.change(sale, { endsAt: secondsFromNow(600) });
     await shop.restock(`/sales/${sale.id}`, 1);
     return sale;
@@ -43,8 +43,10 @@ describe('/openapi.json', () => {
     expectProblem(await shop.pay(dropped), 409, 'refund_due');
     const { data } = await shop.read('/refunds');
     await shop.admin('POST', `/refunds/${data[0].id}/complete`);
-    await shop.outcome(await shop.enqueue(sale));
-    expect(await shop.outcome(await shop.enqueue(sale, { quantity: 5 }))).to.include({ status: 'refused' });
+    const queued = await shop.enqueue(sale, { buyer: 'bob', quantity: 3 });
+    expect(await shop.outcome(queued)).to.include({ status: 'ordered' });
+    const oneTooMany = await shop.enqueue(sale, { buyer: 'bob' });
+    expect(await shop.outcome(oneTooMany)).to.include({ code: 'limit_reached' });
     return kept;
   }
 
