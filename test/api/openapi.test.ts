@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
-import { eventually, secondsFromNow } from '../support/wait.ts';
+import { atOnce, eventually, secondsFromNow } from '../support/wait.ts';
 import { ApiDocument } from './document.ts';
 
 describe('/openapi.json', () => {
@@ -108,13 +108,14 @@ describe('/openapi.json', () => {
   it('is true of the refusals of no token, a flood, an unknown id and bad input', async () => {
     await eventually(async () => bodyOf(await shop.call('GET', '/v1/orders'), 401));
     await eventually(async () => bodyOf(await shop.call('GET', '/v1/orders'), 429));
-    for (const { method, template, tags, requestBody } of document.operations) {
+    await atOnce(document.operations.length, async (index) => {
+      const { method, template, tags, requestBody } = document.operations[index];
       const path = template.replace(/\{\w+\}/, randomUUID());
       const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
       await shop.call(method, path);
       await shop.call(method, path, { token, headers: { 'idempotency-key': 'key' } });
       await shop.call(method, `${path}?unknown=1`, { token, raw: requestBody && '{' });
       if (requestBody) bodyOf(await shop.call(method, path, { token, json: 'x'.repeat(33_000) }), 413);
-    }
+    });
   });
 });
