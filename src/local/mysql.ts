@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { realpath, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { SetupError } from '../common/setup-error.ts';
 import { runChild } from './child.ts';
 import { keptSecret, privateDir, writePrivateFile } from './files.ts';
-import { ensureProgram, type Program } from './install.ts';
+import { ensureProgram, findProgram, type Program } from './install.ts';
 import { choosePort, LOOPBACK } from './port.ts';
 import { launchServer, type PrivateServer, type ServerOptions } from './server.ts';
 
 const MYSQL: Program = {
   title: 'MariaDB',
-  commands: ['mariadbd', 'mysqld'],
+  // MariaDB goes by both names, so the order of the PATH chooses between it and MySQL.
+  commands: ['mysqld', 'mariadbd'],
   apt: ['mariadb-server-core', 'mariadb-client-core'],
   brew: 'mariadb',
   accepts: async (path) => Number(/Ver (\d+)/.exec(await versionOf(path))?.[1]) >= 8,
@@ -22,6 +24,8 @@ const OPTION_READER: Program = { ...MYSQL, commands: ['my_print_defaults'], acce
 export interface MysqlOptions extends ServerOptions {
   /** The size of the buffer pool. The redo log gets half as much of the disk. */
   memoryMegabytes?: number;
+  /** More of the server's own options. */
+  args?: string[];
 }
 
 // A `loose` option is ignored by the server, MariaDB or MySQL, that does not know it.
@@ -38,10 +42,10 @@ function storageOptions(memoryMegabytes = 512): string[] {
 }
 
 export async function startMysql(options: MysqlOptions): Promise<PrivateServer> {
-  const file = await ensureProgram(MYSQL);
   const dir = await privateDir(options.dir);
   const data = join(dir, 'data');
-  const isMariaDb = (await versionOf(file)).includes('MariaDB');
+  const file = await serverFor(data);
+  const isMariaDb = await isMariaDbServer(file);
   if (!existsSync(data)) await createSystemTables(file, isMariaDb, dir);
   const port = options.port ?? (await choosePort(dir));
   const password = await keptSecret(join(dir, 'password'));
@@ -67,6 +71,7 @@ export async function startMysql(options: MysqlOptions): Promise<PrivateServer> 
       '--skip-name-resolve',
       '--max-connections=500',
       '--character-set-server=utf8mb4',
+      ...(options.args ?? []),
     ],
     cwd: dir,
     // At its start a server deletes every temporary table in this folder, even another server's.
@@ -75,6 +80,19 @@ export async function startMysql(options: MysqlOptions): Promise<PrivateServer> 
     url: `mysql://doorbuster:${password}@${LOOPBACK}:${port}/doorbuster${query}`,
     port,
   });
+}
+
+/** Neither server can open the other's files, so data that exists stays with the kind that made it. */
+async function serverFor(data: string): Promise<string> {
+  if (!existsSync(data)) return ensureProgram(MYSQL);
+  if (!existsSync(join(data, 'mysql.ibd'))) return ensureProgram({ ...MYSQL, accepts: isMariaDbServer });
+  const mysql = await findProgram({ commands: ['mysqld'], accepts: async (path) => !(await isMariaDbServer(path)) });
+  if (mysql) return mysql;
+  throw new SetupError(`MySQL made ${data}. Put its mysqld on the PATH, or delete that folder to start afresh.`);
+}
+
+async function isMariaDbServer(server: string): Promise<boolean> {
+  return (await versionOf(server)).includes('MariaDB');
 }
 
 async function versionOf(server: string): Promise<string> {
