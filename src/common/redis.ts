@@ -1,16 +1,29 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { Redis } from 'ioredis';
+import { Redis, type RedisOptions } from 'ioredis';
 import { reportTrouble } from './log.ts';
-import { SetupError } from './setup-error.ts';
+import { clusterConnector } from './redis-cluster.ts';
+import { checkSentinels, rejectWrongRedisUrl } from './redis-faults.ts';
+import { retryDelay, tlsOptions } from './redis-nodes.ts';
+import { parseRedisUrl, type RedisAddress } from './redis-url.ts';
 import { TIMING } from './timing.ts';
 import { waitFor } from './wait-for.ts';
 
 export type Script<Reply> = (keys: string[], args: (string | number)[]) => Promise<Reply>;
 
+const addresses = new WeakMap<Redis, RedisAddress>();
+
+/** A client of the one primary that holds our keys, be it alone, watched by sentinels or part of a cluster. */
 export function createRedis(url: string, namespace: string): Redis {
-  return new Redis(url, {
-    // One hash tag, so that a single script can serve a group that spans sales.
-    keyPrefix: `{${namespace}}:`,
+  const address = parseRedisUrl(url);
+  // One hash tag, so that a single script can serve a group that spans sales.
+  const keyPrefix = `{${namespace}}:`;
+  const redis = new Redis({
+    ...address.login,
+    ...wayToPrimary(address, keyPrefix),
+    db: address.db,
+    keyPrefix,
+    replyMapping: 'legacy',
     // A command runs now or fails: queued or sent again, it would run long after its caller gave up.
     enableOfflineQueue: false,
     autoResendUnfulfilledCommands: false,
@@ -18,24 +31,55 @@ export function createRedis(url: string, namespace: string): Redis {
     connectTimeout: TIMING.call,
     commandTimeout: TIMING.call,
     socketTimeout: TIMING.call,
-    retryStrategy: (attempt) => Math.min(attempt * 50, 500),
-    reconnectOnError: ({ message }) => message.startsWith('READONLY'),
+    retryStrategy: retryDelay,
+    // Each means that another server may be the primary now.
+    reconnectOnError: ({ message }) => /^(READONLY|MOVED|CLUSTERDOWN)/.test(message),
     lazyConnect: true,
   });
+  addresses.set(redis, address);
+  return redis;
+}
+
+function wayToPrimary(address: RedisAddress, keyPrefix: string): RedisOptions {
+  const { kind, nodes, name, sentinelLogin } = address;
+  if (kind === 'single') return { ...nodes[0], tls: tlsOptions(address, nodes[0]?.host) };
+  const tls = tlsOptions(address);
+  if (kind === 'cluster') return { Connector: clusterConnector(address, keyPrefix), tls };
+  return {
+    sentinels: [...nodes],
+    name,
+    sentinelUsername: sentinelLogin.username,
+    sentinelPassword: sentinelLogin.password,
+    sentinelCommandTimeout: TIMING.call,
+    sentinelRetryStrategy: retryDelay,
+    // Leaves a primary that is replaced while it still answers.
+    failoverDetector: true,
+    tls,
+    sentinelTLS: tls,
+    enableTLSForSentinelMode: address.tls,
+  };
 }
 
 export async function connectRedis(redis: Redis, signal: AbortSignal): Promise<void> {
-  let wrongLogin: string | undefined;
+  const address = addresses.get(redis) as RedisAddress;
+  let linkError: Error | undefined;
   redis.on('error', (error: Error) => {
-    if (/^(WRONGPASS|NOAUTH)/.test(error.message)) wrongLogin = error.message;
+    linkError = error;
     reportTrouble('the link to Redis failed', error);
   });
-  await redis.connect().catch(() => {});
+  // While no sentinel or node answers, `connect` stays open, whereas `once` ends at the first error.
+  await Promise.race([redis.connect(), once(redis, 'ready', { signal })]).catch(() => {});
   await waitFor(
     'Redis',
     async () => {
-      if (wrongLogin) throw new SetupError(`Redis said: ${wrongLogin} Check the password in REDIS_URL.`);
-      await redis.ping();
+      try {
+        // Unlike a ping, this shows that our scripts may run on our keys.
+        await redis.eval('return 1', 1, 'probe');
+      } catch (error) {
+        if (address.kind === 'sentinel') await checkSentinels(address);
+        for (const fault of [error, linkError]) rejectWrongRedisUrl(fault, address);
+        throw error;
+      }
     },
     signal,
   );

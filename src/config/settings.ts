@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseRedisUrl, redisUrlExample } from '../common/redis-url.ts';
 import { SetupError } from '../common/setup-error.ts';
 
 const MAKE_SECRET = 'Make one with "openssl rand -hex 32"';
@@ -8,12 +9,29 @@ const JWT_SECRET_ADVICE =
 const WEBHOOK_SECRET_ADVICE =
   'Set it to "whsec_" and 24 or more random bytes in base64, as from "openssl rand -base64 32"';
 
+const ENCODING_ADVICE = 'URL-encode its password, so that % is %25, # is %23 and / is %2F';
+
 const BROKER_ADVICE =
   'Set it to rocketmq://host:port or amqp://user:password@host, with any password URL-encoded; or to "embedded" for no broker';
 const BROKER_URL_SHAPE = /^(rocketmq(\+tls)?:\/\/([^/@\s]+@)?[^/@\s]+:\d+\/?|amqps?:\/\/[^/\s]\S*)$/;
 
 function url(example: string, protocol: RegExp): z.ZodURL {
   return z.url({ protocol, hostname: /./, error: `Set it to a URL such as ${example}, with any password URL-encoded` });
+}
+
+function redisAdvice({ input }: { input?: unknown }): string {
+  return `Set it to a URL such as ${redisUrlExample(String(input))}, with any password URL-encoded`;
+}
+
+function parses(parse: (text: string) => unknown): (text: string) => boolean {
+  return (text) => {
+    try {
+      parse(text);
+      return true;
+    } catch {
+      return false;
+    }
+  };
 }
 
 function webUrl(example: string): z.ZodURL {
@@ -30,16 +48,23 @@ function secret(error: string): z.ZodString {
 }
 
 const databaseSettings = z.object({
-  DATABASE_URL: url('mysql://user:password@127.0.0.1:3306/doorbuster', /^mysql$/).regex(/\/\/.*\/[^/?]/, {
-    error: 'End it with the name of the database, as in mysql://user:password@127.0.0.1:3306/doorbuster',
-  }),
+  DATABASE_URL: url('mysql://user:password@127.0.0.1:3306/doorbuster', /^mysql$/)
+    .refine(parses(decodeURIComponent), { error: ENCODING_ADVICE })
+    .regex(/^mysql:\/\/[^/?#]*([/?][^#@]*)?$/i, { error: ENCODING_ADVICE })
+    .regex(/\/\/.*\/[^/?]/, {
+      error: 'End it with the name of the database, as in mysql://user:password@127.0.0.1:3306/doorbuster',
+    })
+    // The driver would ignore another client's option, such as ssl-mode, and go on in the clear.
+    .refine((text) => !/[?&](?!ssl=(true|unverified|false)(&|$))[^=&]*(ssl|tls)/i.test(text), {
+      error: 'For TLS end it with ?ssl=true, or with ?ssl=unverified to accept any certificate',
+    }),
   SWEEP_AFTER_SECONDS: wholeNumber(1, 86_400, 10),
 });
 
 const settings = databaseSettings.extend({
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeNumber(0, 65_535, 3000),
-  REDIS_URL: url('redis://:password@127.0.0.1:6379', /^rediss?$/),
+  REDIS_URL: z.string({ error: redisAdvice }).refine(parses(parseRedisUrl), { error: redisAdvice }),
   BROKER_URL: z
     .string({ error: BROKER_ADVICE })
     .refine((text) => text === 'embedded' || (BROKER_URL_SHAPE.test(text) && URL.canParse(text)), {

@@ -12,7 +12,12 @@ const REDIS: Program = {
   brew: 'redis',
 };
 
-export async function startRedis(options: ServerOptions): Promise<PrivateServer> {
+export interface RedisOptions extends ServerOptions {
+  /** More lines for redis.conf, which overrule ours. With a `sentinel` line the server is a sentinel. */
+  settings?: string[];
+}
+
+export async function startRedis(options: RedisOptions): Promise<PrivateServer> {
   const program = await ensureProgram(REDIS);
   const dir = await privateDir(options.dir);
   const port = options.port ?? (await choosePort(dir));
@@ -30,17 +35,19 @@ export async function startRedis(options: ServerOptions): Promise<PrivateServer>
     'appendonly yes',
     'appendfsync everysec',
     'save ""',
+    ...(options.settings ?? []),
   ];
+  const isSentinel = settings.some((line) => line.startsWith('sentinel '));
   await writePrivateFile(join(dir, 'redis.conf'), `${settings.join('\n')}\n`);
 
   return launchServer({
     name: 'Redis',
     file,
-    args: ['./redis.conf'],
+    args: ['./redis.conf', ...(isSentinel ? ['--sentinel'] : [])],
     cwd: dir,
     // Redis refuses to start under a locale that is not installed.
     env: { LC_ALL: 'C' },
-    readyLine: /Ready to accept connections/,
+    readyLine: /Ready to accept connections|Sentinel ID is/,
     url: `redis://:${password}@${LOOPBACK}:${port}`,
     port,
   });
