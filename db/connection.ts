@@ -1,5 +1,6 @@
+import { connect, type Socket } from 'node:net';
 import type { Knex } from 'knex';
-import type { Connection } from 'mysql2';
+import type { Connection, SslOptions } from 'mysql2';
 import { TIMING } from '../src/common/timing.ts';
 import { migrationSource } from './migrations/index.ts';
 
@@ -12,11 +13,29 @@ const SESSION_SETUP = `
     eq_range_index_dive_limit = 10 /*M! , in_predicate_conversion_threshold = 0 */;
   SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`;
 
+interface AddressOptions {
+  uri: string;
+  ssl?: Pick<SslOptions, 'rejectUnauthorized' | 'verifyIdentity'>;
+  stream?: () => Socket;
+}
+
+/** Turns `?ssl=true` into TLS that checks the host as well, which mysql2 by default does not. */
+function addressOptions(url: string): AddressOptions {
+  const address = new URL(url);
+  const ssl = address.searchParams.get('ssl');
+  if (ssl === 'unverified') return { uri: url, ssl: { rejectUnauthorized: false } };
+  if (ssl !== 'true') return { uri: url };
+  const host = address.hostname.replace(/[[\]]/g, '');
+  const target = { host, port: Number(address.port || 3306), noDelay: true, keepAlive: true };
+  // mysql2 does not pass an IP address on to TLS, and Node then checks for the socket's `_host`, or else "localhost".
+  return { uri: url, ssl: { verifyIdentity: true }, stream: () => Object.assign(connect(target), { _host: host }) };
+}
+
 export function knexConfig(url: string, poolSize = 2): Knex.Config {
   return {
     client: 'mysql2',
     connection: {
-      uri: url,
+      ...addressOptions(url),
       timezone: 'Z',
       decimalNumbers: true,
       multipleStatements: true,
@@ -42,6 +61,6 @@ export function knexConfig(url: string, poolSize = 2): Knex.Config {
 
 declare module 'mysql2' {
   interface Connection {
-    stream: import('node:net').Socket;
+    stream: Socket;
   }
 }

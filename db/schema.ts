@@ -1,23 +1,39 @@
 import knex from 'knex';
+import { rejectBadCertificate } from '../src/common/certificate-fault.ts';
 import { SetupError } from '../src/common/setup-error.ts';
 import { knexConfig } from './connection.ts';
 import { type Database, errorCode } from './database.ts';
 import { MIGRATION_NAMES } from './migrations/index.ts';
 
 const MIGRATION_WAIT_SECONDS = 3600;
-const WRONG_URL_CODES = ['ER_ACCESS_DENIED_ERROR', 'ER_ACCESS_DENIED_NO_PASSWORD_ERROR', 'ER_DBACCESS_DENIED_ERROR'];
+
+const LOGIN_ADVICE = 'Check the user and password in DATABASE_URL, and add ?ssl=true if the server requires TLS.';
+const PRIVILEGE_ADVICE =
+  'The user in DATABASE_URL needs SELECT, INSERT, UPDATE and DELETE on the database, and CREATE and ALTER to migrate.';
+const ADVICE_BY_CODE: Record<string, string> = {
+  ER_ACCESS_DENIED_ERROR: LOGIN_ADVICE,
+  ER_ACCESS_DENIED_NO_PASSWORD_ERROR: LOGIN_ADVICE,
+  ER_DBACCESS_DENIED_ERROR: PRIVILEGE_ADVICE,
+  ER_TABLEACCESS_DENIED_ERROR: PRIVILEGE_ADVICE,
+  ER_BAD_DB_ERROR: 'Run CREATE DATABASE for it, or correct DATABASE_URL.',
+  ER_SECURE_TRANSPORT_REQUIRED: 'Add ?ssl=true to DATABASE_URL.',
+  HANDSHAKE_NO_SSL_SUPPORT: 'Turn TLS on in the server, or take ssl out of DATABASE_URL.',
+};
 
 /** Throws a `SetupError` if waiting would not cure `error`. */
 export function rejectWrongDatabaseUrl(error: unknown): void {
   const code = errorCode(error) ?? '';
-  const said = `MySQL said: ${(error as Error).message}.`;
-  if (WRONG_URL_CODES.includes(code)) throw new SetupError(`${said} Check the user and password in DATABASE_URL.`);
+  if (code === 'HANDSHAKE_SSL_ERROR') rejectBadCertificate(error, 'MySQL', 'DATABASE_URL');
   if (code === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED') {
     throw new SetupError(
-      'MySQL will not take a password in the clear. Add ?ssl={} to DATABASE_URL or, on a network that you trust, ?allowPublicKeyRetrieval=true.',
+      'MySQL will not take a password in the clear. Check the user and password in DATABASE_URL, and add ?ssl=true or, on a network that you trust, ?allowPublicKeyRetrieval=true.',
     );
   }
-  if (code === 'ER_BAD_DB_ERROR') throw new SetupError(`${said} Run CREATE DATABASE for it, or correct DATABASE_URL.`);
+  const advice = ADVICE_BY_CODE[code];
+  if (!advice) return;
+  // knex puts the whole statement before the server's words.
+  const { message, sqlMessage } = error as Error & { sqlMessage?: string };
+  throw new SetupError(`MySQL said: ${(sqlMessage || message).replace(/\.$/, '')}. ${advice}`);
 }
 
 /** Resolves to the migrations that are still to run, and refuses a schema from a later version. */
@@ -26,6 +42,7 @@ async function missingMigrations(database: Database): Promise<string[]> {
     .use((session) => session.rows<{ name: string }>('SELECT name FROM doorbuster_migrations'))
     .catch((error: unknown) => {
       if (errorCode(error) === 'ER_NO_SUCH_TABLE') return [];
+      rejectWrongDatabaseUrl(error);
       throw error;
     });
   const applied = rows.map(({ name }) => name);
@@ -61,6 +78,9 @@ export async function migrate(database: Database, url: string): Promise<string[]
       await session.rows(`SELECT RELEASE_LOCK(${lock})`);
       return missing;
     }, MIGRATION_WAIT_SECONDS * 1000);
+  } catch (error) {
+    rejectWrongDatabaseUrl(error);
+    throw error;
   } finally {
     await migrator.destroy();
   }

@@ -20,7 +20,9 @@ async function poolOfTwo(shop: Deployment, through = shop.settings.DATABASE_URL!
   const user = `${shop.settings.NAMESPACE}_of_two`;
   await shop.sql("CREATE USER ?@'%' IDENTIFIED BY 'two' WITH MAX_USER_CONNECTIONS 2", user);
   await shop.sql("GRANT ALL ON ??.* TO ?@'%'", shop.settings.NAMESPACE, user);
-  const url = Object.assign(new URL(through), { username: user, password: 'two' });
+  // MySQL 8 needs the option for a user's first login without TLS.
+  const search = 'allowPublicKeyRetrieval=true';
+  const url = Object.assign(new URL(through), { username: user, password: 'two', search });
   return { DATABASE_URL: url.href, DATABASE_POOL_SIZE: '2' };
 }
 

@@ -1,0 +1,14 @@
+// Not a .test.ts, since it needs MySQL 8.4's mysqld first on the PATH. .ci/run sees to that.
+import { expect } from 'chai';
+import { useDeployment } from '../support/deployment.ts';
+import './mysql.test.ts';
+import '../life-cycle/retention.test.ts';
+
+describe('The server of this run', () => {
+  const shop = useDeployment({ broker: 'embedded', instances: 0, migrated: false });
+
+  it('is MySQL 8.4', async () => {
+    const [{ version }] = await shop.sql('SELECT VERSION() AS version');
+    expect(version).to.match(/^8\.4\./);
+  });
+});
