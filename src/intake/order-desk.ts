@@ -43,8 +43,12 @@ export class OrderDesk implements Job {
   readonly pauseMs = 50;
   readonly #pipeline: Pipeline;
   readonly #capacity: number;
-  /** In order of arrival, and so of deadline. */
-  readonly #open = new Set<Attempt>();
+  /**
+   * In order of arrival, and so of deadline, with a few that are answered already. Not a Set: each of its outgrown
+   * tables points at the next, so one in the old generation keeps all later requests alive until a full collection.
+   */
+  #open: Attempt[] = [];
+  #depth = 0;
   readonly #orderLane: Batcher<Attempt>;
   /** More than this could not be served by their deadline, at the capped rate. */
   readonly #longestLane: number;
@@ -72,16 +76,16 @@ export class OrderDesk implements Job {
   }
 
   get depth(): number {
-    return this.#open.size;
+    return this.#depth;
   }
 
   get idle(): boolean {
-    return this.#open.size === 0 && this.#unfinishedGroups === 0 && this.#answers.idle;
+    return this.#depth === 0 && this.#unfinishedGroups === 0 && this.#answers.idle;
   }
 
   place(attempt: Attempt): void {
-    this.#open.add(attempt);
-    if (this.#open.size > this.#capacity) this.#answer(attempt, 'overloaded');
+    this.#open.push(attempt);
+    if (++this.#depth > this.#capacity) this.#answer(attempt, 'overloaded');
     else if (this.#openSaleFor(attempt, attempt.deadline - TIMING.request)) this.#queue(attempt);
     else this.#lookUpLane.add(attempt);
   }
@@ -211,8 +215,9 @@ export class OrderDesk implements Job {
   }
 
   #answer(attempt: Attempt, outcome: Outcome): void {
-    if (!this.#open.delete(attempt)) return;
+    if (attempt.stage === 'answered') return;
     attempt.stage = 'answered';
+    if (--this.#depth < this.#open.length * 0.75) this.#open = this.#open.filter(({ stage }) => stage !== 'answered');
     const { telemetry, clock } = this.#pipeline;
     const waited = clock.now() - (attempt.deadline - TIMING.request);
     telemetry.answered(attempt.saleId, typeof outcome === 'string' ? outcome : 'ordered', waited);
