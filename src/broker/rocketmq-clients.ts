@@ -1,10 +1,13 @@
 // Mends what rocketmq-client-nodejs 1.0.8 gets wrong when a broker goes away. It leans on that exact version.
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import {
   type BaseClient,
   type Endpoints,
+  FilterExpression,
   MessageIdFactory,
+  type MessageQueue,
   type MessageView,
   Producer,
   SimpleConsumer,
@@ -13,6 +16,8 @@ import {
 import definitions from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb.js';
 import grpcService from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_grpc_pb.js';
 import messages from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_pb.js';
+import { reportTrouble } from '../common/log.ts';
+import { DELIVERY_SIZE } from './broker.ts';
 
 type TelemetryStream = ReturnType<BaseClient['createTelemetryStream']>;
 type ServiceArguments = ConstructorParameters<typeof grpcService.MessagingServiceClient>;
@@ -26,14 +31,22 @@ Object.defineProperty(MessageIdFactory, 'MAC', { get: () => randomMac, set: () =
 let generation = 0;
 grpcService.MessagingServiceClient = class extends grpcService.MessagingServiceClient {
   constructor(address: ServiceArguments[0], credentials: ServiceArguments[1]) {
-    super(address, credentials, { 'doorbuster.generation': generation, 'grpc.enable_channelz': 0 });
+    super(address, credentials, {
+      'doorbuster.generation': generation,
+      'grpc.enable_channelz': 0,
+      'grpc.service_config_disable_resolution': 1,
+    });
   }
 };
 
-type ReceiveArguments = Parameters<SimpleConsumer['receiveMessage']>;
-
+/** Short, as a consumer that stops must see its poll out, and a dead one's poll still takes messages. */
+const LONG_POLL_MS = 500;
 /** A stock proxy stretches a shorter poll to this, and refuses a call whose deadline leaves no room for that. */
 const STOCK_POLL_MS = 5000;
+/** The least that a stock proxy allows. */
+const INVISIBLE_MS = 10_000;
+const PAUSE_AFTER_FAILED_POLL_MS = 1000;
+const READABLE = new Set([definitions.Permission.READ, definitions.Permission.READ_WRITE]);
 
 export interface Probed {
   /** Rejects unless the broker answers and still knows this client. */
@@ -97,13 +110,54 @@ function mended<Base extends Constructor<BaseClient>>(Client: Base): Base & Cons
 export class TransactionProducer extends mended(Producer) {
   async takesTransactions(topic: string): Promise<boolean> {
     const { messageQueues } = await this.getRouteData(topic);
-    return messageQueues.every((queue) => queue.acceptMessageTypesList.includes(definitions.MessageType.TRANSACTION));
+    const allTake = (type: definitions.MessageType): boolean =>
+      messageQueues.every((queue) => queue.acceptMessageTypesList.includes(type));
+    // The proxy asks one broker at random, which may be dead.
+    if (allTake(definitions.MessageType.MESSAGE_TYPE_UNSPECIFIED)) throw new Error(`The type of ${topic} is not known`);
+    return allTake(definitions.MessageType.TRANSACTION);
   }
 }
 
 export class BatchConsumer extends mended(SimpleConsumer) {
-  protected override receiveMessage(request: ReceiveArguments[0], queue: ReceiveArguments[1]): Promise<MessageView[]> {
-    return super.receiveMessage(request, queue, STOCK_POLL_MS);
+  readonly #polls = new Map<string, Promise<{ broker: string; views: MessageView[] }>>();
+
+  /** The library would take 30 s to learn of a broker that has come back, while the proxy already sends to it. */
+  override async probe(): Promise<void> {
+    await super.probe();
+    await this.updateRoutes();
+  }
+
+  /**
+   * Keeps a poll open at every broker, and gives the first answer. The library asks them in turn,
+   * so an idle or dead one would hold up the rest.
+   */
+  async receiveFromAny(topic: string): Promise<MessageView[]> {
+    for (const queue of (await this.getRouteData(topic)).messageQueues) {
+      // A poll covers all the queues of its broker.
+      const broker = queue.broker.name;
+      if (this.#polls.has(broker) || !READABLE.has(queue.permission)) continue;
+      this.#polls.set(
+        broker,
+        this.#poll(queue).then((views) => ({ broker, views })),
+      );
+    }
+    if (this.#polls.size === 0) throw new Error(`No broker lets ${topic} be read`);
+    const { broker, views } = await Promise.race(this.#polls.values());
+    this.#polls.delete(broker);
+    return views;
+  }
+
+  /** Never rejects: the failure may be one broker's, and the probe finds out if it is the client's. */
+  async #poll(queue: MessageQueue): Promise<MessageView[]> {
+    try {
+      const all = FilterExpression.SUB_ALL;
+      const request = this.wrapReceiveMessageRequest(DELIVERY_SIZE, queue, all, INVISIBLE_MS, LONG_POLL_MS);
+      return await this.receiveMessage(request, queue, STOCK_POLL_MS);
+    } catch (error) {
+      if (!this.isRunning()) return [];
+      reportTrouble(`a poll of RocketMQ's broker ${queue.broker.name} failed`, error);
+      return setTimeout(PAUSE_AFTER_FAILED_POLL_MS, []);
+    }
   }
 
   /** One call for a whole delivery, where the library makes one for each message. */

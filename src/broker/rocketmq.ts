@@ -1,22 +1,34 @@
-import { type BaseClientOptions, NotFoundException } from 'rocketmq-client-nodejs';
-import { SetupError } from '../common/setup-error.ts';
+import pRetry, { type Options as RetryOptions } from 'p-retry';
+import { type BaseClient, type BaseClientOptions, InternalErrorException } from 'rocketmq-client-nodejs';
+import { reportTrouble } from '../common/log.ts';
 import { TIMING } from '../common/timing.ts';
-import { type Broker, type CheckBack, DELIVERY_SIZE, type Delivery, type HalfMessage } from './broker.ts';
+import { type Broker, type CheckBack, type Delivery, type HalfMessage } from './broker.ts';
 import { Link } from './link.ts';
 import { type ConsumerName, groupOf, topicOf } from './names.ts';
 import { BatchConsumer, TransactionProducer } from './rocketmq-clients.ts';
+import { connectionOf, explainFailedStart, topicError } from './rocketmq-setup.ts';
 
 /** The library does not export this enum. */
 const RESOLUTIONS = { unknown: 0, commit: 1, rollback: 2 } as const;
-/** Short, as a consumer that stops must see its poll out, and a dead one's poll still takes messages. */
-const LONG_POLL_MS = 500;
-/** The least that a stock proxy allows. */
-const INVISIBLE_MS = 10_000;
+
+/**
+ * The proxy picks the queue, each in turn, and keeps those of a dead broker for up to 20 s. So a send that it fails
+ * is repeated until the turn has passed them. A half message stored twice is harmless: each is checked back.
+ */
+const RESENDING: RetryOptions = {
+  retries: 100,
+  minTimeout: 1,
+  factor: 1,
+  maxRetryTime: TIMING.call / 2,
+  shouldRetry: ({ error }) => error instanceof InternalErrorException,
+};
 
 function ignore(): void {}
 
-function causedByMissingTopic(error: unknown): boolean {
-  return error instanceof NotFoundException || (error instanceof Error && causedByMissingTopic(error.cause));
+/** The proxy answered, so the client is sound, and replacing it would abandon its polls of the other brokers. */
+function tolerateBrokerFailure(error: unknown): void {
+  if (!(error instanceof InternalErrorException)) throw error;
+  reportTrouble('a delivery was not acked, and will come again', error);
 }
 
 export class RocketMqBroker implements Broker {
@@ -33,7 +45,7 @@ export class RocketMqBroker implements Broker {
     this.#topic = topicOf(namespace);
     // Failures reach us as rejections. The library's own logger would write a line for each commit to a file.
     const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-    this.#options = { endpoints: url.host, namespace: '', requestTimeout: TIMING.call, logger };
+    this.#options = { ...connectionOf(url), namespace: '', requestTimeout: TIMING.call, logger };
     this.#producer = new Link({
       name: 'RocketMQ',
       create: () =>
@@ -61,20 +73,22 @@ export class RocketMqBroker implements Broker {
   }
 
   sendHalf(body: string): Promise<HalfMessage> {
-    return this.#producer.use(async (producer) => {
-      const transaction = producer.beginTransaction();
-      await producer.send({ topic: this.#topic, body: Buffer.from(body) }, transaction);
-      return transaction;
-    });
+    return this.#producer.use((producer) =>
+      pRetry(async () => {
+        const transaction = producer.beginTransaction();
+        await producer.send({ topic: this.#topic, body: Buffer.from(body) }, transaction);
+        return transaction;
+      }, RESENDING),
+    );
   }
 
   async receive(name: ConsumerName): Promise<Delivery> {
     const link = this.#consumers.get(name);
     if (!link) throw new Error(`This instance does not run ${name}`);
-    const views = await link.use((consumer) => consumer.receive(DELIVERY_SIZE, INVISIBLE_MS));
+    const views = await link.use((consumer) => consumer.receiveFromAny(this.#topic));
     return {
       bodies: views.map(({ body }) => body.toString()),
-      ack: () => link.use((consumer) => consumer.ackAll(views)),
+      ack: () => link.use((consumer) => consumer.ackAll(views).catch(tolerateBrokerFailure)),
     };
   }
 
@@ -82,15 +96,16 @@ export class RocketMqBroker implements Broker {
     await Promise.all([this.#producer, ...this.#consumers.values()].map((link) => link.close()));
   }
 
+  async #start(client: BaseClient): Promise<void> {
+    await client.startup().catch((error: unknown) => {
+      throw explainFailedStart(error, this.#topic);
+    });
+  }
+
   async #startProducer(producer: TransactionProducer): Promise<void> {
-    const makeIt = `Run:\n  mqadmin updateTopic -n <name server> -c <cluster> -t ${this.#topic} -a +message.type=TRANSACTION`;
-    try {
-      await producer.startup();
-    } catch (error) {
-      throw causedByMissingTopic(error) ? new SetupError(`RocketMQ has no topic ${this.#topic}. ${makeIt}`) : error;
-    }
+    await this.#start(producer);
     if (!(await producer.takesTransactions(this.#topic))) {
-      throw new SetupError(`RocketMQ's topic ${this.#topic} does not take transactional messages. ${makeIt}`);
+      throw topicError(`RocketMQ's topic ${this.#topic} does not take transactional messages`, this.#topic);
     }
     // The first heartbeat makes the broker send check-backs here, and the library would wait 10 s with it.
     await producer.probe();
@@ -104,10 +119,8 @@ export class RocketMqBroker implements Broker {
           ...this.#options,
           consumerGroup: groupOf(this.#namespace, name),
           subscriptions: new Map([[this.#topic, '*']]),
-          awaitDuration: LONG_POLL_MS,
-          maxRetryAttempts: 1,
         }),
-      start: (consumer) => consumer.startup(),
+      start: (consumer) => this.#start(consumer),
       probe: (consumer) => consumer.probe(),
       stop: (consumer) => consumer.shutdown(),
     });

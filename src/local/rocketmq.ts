@@ -4,7 +4,7 @@ import { choosePort, LOOPBACK } from './port.ts';
 import { ensureRocketMqRuntime, JAVA_ENV } from './rocketmq-runtime.ts';
 import { launchServer, type PrivateServer, type ServerOptions } from './server.ts';
 
-type Settings = Record<string, string | number>;
+type Settings = Record<string, string | number | boolean>;
 
 export interface RocketMqOptions extends ServerOptions {
   /** Transactional topics. Those that the broker lacks are added. */
@@ -13,6 +13,17 @@ export interface RocketMqOptions extends ServerOptions {
   advertisedPort?: number;
   /** Lines for broker.conf, which ignores a misspelt key in silence. */
   brokerSettings?: Settings;
+}
+
+/** One JVM, with the parts of RocketMQ that `args` ask of Launcher.java, and settings for each part. */
+export interface RocketMqLaunch {
+  dir: string;
+  port: number;
+  url: string;
+  args: string[];
+  names?: Settings;
+  broker?: Settings | undefined;
+  proxy?: Settings;
 }
 
 // Only the JVM itself uses these ports, so the system picks them.
@@ -42,9 +53,10 @@ const BROKER_SETTINGS: Settings = {
   transactionOpBatchInterval: 200,
 };
 
-const PROXY_SETTINGS = {
+const PROXY_SETTINGS: Settings = { localServeAddr: LOOPBACK, enablePrintJstack: false };
+
+const LOCAL_PROXY_SETTINGS: Settings = {
   proxyMode: 'LOCAL',
-  enablePrintJstack: false,
   minInvisibleTimeMillsForRecv: 1000,
   grpcClientConsumerMinLongPollingTimeoutMillis: 500,
 };
@@ -61,16 +73,25 @@ const JVM_OPTIONS = [
 ];
 
 export async function startRocketMq(options: RocketMqOptions): Promise<PrivateServer> {
-  const { java, classPath } = await ensureRocketMqRuntime();
   const dir = await privateDir(options.dir);
   const port = options.port ?? (await choosePort(dir));
   const advertisedPort = options.advertisedPort ?? port;
+  return launchRocketMq({
+    dir,
+    port,
+    url: `rocketmq://${LOOPBACK}:${advertisedPort}`,
+    args: ['all', String(port), ...options.topics],
+    broker: options.brokerSettings,
+    proxy: { ...LOCAL_PROXY_SETTINGS, grpcServerPort: advertisedPort },
+  });
+}
 
+export async function launchRocketMq({ dir, port, url, args, ...settings }: RocketMqLaunch): Promise<PrivateServer> {
+  const { java, classPath } = await ensureRocketMqRuntime();
   const conf = await privateDir(join(dir, 'conf'));
-  const proxySettings = { ...PROXY_SETTINGS, grpcServerPort: advertisedPort, localServeAddr: LOOPBACK };
-  await writePrivateFile(join(conf, 'namesrv.conf'), asProperties(INNER_LISTENER));
-  await writePrivateFile(join(conf, 'broker.conf'), asProperties({ ...BROKER_SETTINGS, ...options.brokerSettings }));
-  await writePrivateFile(join(conf, 'rmq-proxy.json'), JSON.stringify(proxySettings));
+  await writePrivateFile(join(conf, 'namesrv.conf'), asProperties({ ...INNER_LISTENER, ...settings.names }));
+  await writePrivateFile(join(conf, 'broker.conf'), asProperties({ ...BROKER_SETTINGS, ...settings.broker }));
+  await writePrivateFile(join(conf, 'rmq-proxy.json'), JSON.stringify({ ...PROXY_SETTINGS, ...settings.proxy }));
 
   return launchServer({
     name: 'RocketMQ',
@@ -78,16 +99,16 @@ export async function startRocketMq(options: RocketMqOptions): Promise<PrivateSe
     args: [
       ...JVM_OPTIONS,
       '-Djava.net.preferIPv4Stack=true',
-      // RocketMQ keeps its store in the home folder.
+      // RocketMQ keeps its store in the home folder, and a killed broker leaves its temporary files behind.
       `-Duser.home=${dir}`,
+      `-Djava.io.tmpdir=${dir}`,
       'Launcher',
-      String(port),
-      ...options.topics,
+      ...args,
     ],
     cwd: dir,
     env: { ...JAVA_ENV, CLASSPATH: classPath, ROCKETMQ_HOME: dir, RMQ_PROXY_HOME: dir },
     readyLine: /RocketMQ is ready/,
-    url: `rocketmq://${LOOPBACK}:${advertisedPort}`,
+    url,
     port,
   });
 }

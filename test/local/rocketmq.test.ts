@@ -35,11 +35,11 @@ describe('a private RocketMQ', function () {
   }
 
   function receiveDistinct(topic, count) {
-    const options = { consumerGroup: `${topic}-readers`, subscriptions: new Map([[topic, '*']]), awaitDuration: 5000 };
+    const options = { consumerGroup: `${topic}-readers`, subscriptions: new Map([[topic, '*']]) };
     return withClient(BatchConsumer, options, async (consumer) => {
       const bodies = new Set();
       while (bodies.size < count) {
-        for (const message of await consumer.receive(32, 10_000)) bodies.add(message.body.toString());
+        for (const message of await consumer.receiveFromAny(topic)) bodies.add(message.body.toString());
       }
       return [...bodies];
     });

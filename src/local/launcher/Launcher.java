@@ -1,4 +1,5 @@
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import java.io.File;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import org.apache.rocketmq.common.constant.PermName;
 import org.apache.rocketmq.namesrv.NamesrvController;
 import org.apache.rocketmq.namesrv.NamesrvStartup;
 import org.apache.rocketmq.proxy.config.ConfigurationManager;
+import org.apache.rocketmq.proxy.config.ProxyConfig;
 import org.apache.rocketmq.proxy.grpc.interceptor.ContextInterceptor;
 import org.apache.rocketmq.proxy.grpc.interceptor.GlobalExceptionInterceptor;
 import org.apache.rocketmq.proxy.grpc.interceptor.HeaderInterceptor;
@@ -18,8 +20,15 @@ import org.apache.rocketmq.proxy.processor.DefaultMessagingProcessor;
 import org.apache.rocketmq.store.ha.DefaultHAService;
 
 /**
- * RocketMQ's name server, broker and gRPC proxy in one JVM. The stock launcher listens on every interface;
- * this one on loopback only. Arguments: the gRPC port, then the transactional topics.
+ * RocketMQ's name server, broker and gRPC proxy, in one JVM or apart. The stock launcher listens on every
+ * interface; this one on loopback only. Its arguments are one of:
+ *
+ * <pre>
+ * all GRPC_PORT TRANSACTIONAL_TOPIC...
+ * names
+ * broker NAME_SERVER
+ * proxy GRPC_PORT NAME_SERVER
+ * </pre>
  */
 public class Launcher {
   private static final String LOOPBACK = "127.0.0.1";
@@ -35,7 +44,20 @@ public class Launcher {
 
   public static void main(String[] args) {
     try {
-      start(Integer.parseInt(args[0]), Arrays.asList(args).subList(1, args.length));
+      switch (args[0]) {
+        case "names":
+          startNames();
+          break;
+        case "broker":
+          startBroker(createBroker(args[1]));
+          break;
+        case "proxy":
+          configureProxy(args[2]);
+          startProxy(DefaultMessagingProcessor.createForClusterMode(), args[1]);
+          break;
+        default:
+          startAll(args[1], Arrays.asList(args).subList(2, args.length));
+      }
       System.out.println("RocketMQ is ready");
     } catch (Throwable failure) {
       failure.printStackTrace();
@@ -43,30 +65,52 @@ public class Launcher {
     }
   }
 
-  private static void start(int port, List<String> topics) throws Exception {
-    NamesrvController names = NamesrvStartup.main0(new String[] {"-c", "conf/namesrv.conf"});
-    String namesAddress = LOOPBACK + ":" + names.getNettyServerConfig().getListenPort();
-    ConfigurationManager.initEnv();
-    ConfigurationManager.intConfig();
-    ConfigurationManager.getProxyConfig().setNamesrvAddr(namesAddress);
-
-    BrokerController broker =
-        BrokerStartup.createBrokerController(new String[] {"-c", "conf/broker.conf", "-n", namesAddress});
+  private static void startAll(String port, List<String> topics) throws Exception {
+    String names = startNames();
+    configureProxy(names);
+    BrokerController broker = createBroker(names);
     addTopics(broker, topics);
     DefaultMessagingProcessor processor = DefaultMessagingProcessor.createForLocalMode(broker);
-    GrpcMessagingApplication application = GrpcMessagingApplication.create(processor);
-    broker.start();
-    processor.start();
-    application.start();
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> stopQuickly(broker)));
+    startBroker(broker);
+    startProxy(processor, port);
+  }
 
-    // The first registration is sometimes skipped, and the proxy would then remember "no such topic" for 20 s.
-    while (topics.stream().anyMatch(topic -> names.getRouteInfoManager().pickupTopicRouteData(topic) == null)) {
+  private static String startNames() {
+    NamesrvController names = NamesrvStartup.main0(new String[] {"-c", "conf/namesrv.conf"});
+    return LOOPBACK + ":" + names.getNettyServerConfig().getListenPort();
+  }
+
+  private static BrokerController createBroker(String names) {
+    return BrokerStartup.createBrokerController(new String[] {"-c", "conf/broker.conf", "-n", names});
+  }
+
+  private static void startBroker(BrokerController broker) throws Exception {
+    broker.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stopQuickly(broker)));
+    // The first registration is sometimes skipped, and a proxy would then remember "no such topic" for 20 s.
+    String name = broker.getBrokerConfig().getBrokerName();
+    while (!broker.getBrokerOuterAPI().getBrokerClusterInfo().getBrokerAddrTable().containsKey(name)) {
       broker.registerBrokerAll(true, false, true);
       Thread.sleep(20);
     }
+  }
 
-    NettyServerBuilder.forAddress(new InetSocketAddress(LOOPBACK, port))
+  private static void configureProxy(String names) throws Exception {
+    ConfigurationManager.initEnv();
+    ConfigurationManager.intConfig();
+    ConfigurationManager.getProxyConfig().setNamesrvAddr(names);
+  }
+
+  private static void startProxy(DefaultMessagingProcessor processor, String port) throws Exception {
+    GrpcMessagingApplication application = GrpcMessagingApplication.create(processor);
+    processor.start();
+    application.start();
+    NettyServerBuilder server = NettyServerBuilder.forAddress(new InetSocketAddress(LOOPBACK, Integer.parseInt(port)));
+    ProxyConfig config = ConfigurationManager.getProxyConfig();
+    if (!config.isTlsTestModeEnable()) {
+      server.useTransportSecurity(new File(config.getTlsCertPath()), new File(config.getTlsKeyPath()));
+    }
+    server
         // The application hands every call to a pool of its own.
         .directExecutor()
         .addService(application)
