@@ -95,7 +95,7 @@ async function startInstance(options: ServerOptions, env: Env): Promise<PrivateS
     args: [CLI, 'serve'],
     cwd,
     env: { ...blanks, ...env, HOME: cwd, HOST: LOOPBACK, PORT: String(port) },
-    readyLine: /listening/,
+    readyLine: /"msg":"ready"/,
     url: `http://${LOOPBACK}:${port}`,
     port,
   });
