@@ -13,6 +13,8 @@ export async function inRoomyThread(command: () => Promise<void>): Promise<void>
   if (!isMainThread) return command();
   // By default V8 lets the old generation reach four times its live size.
   setFlagsFromString('--heap-growing-percent=50');
+  // Seeing that requests outlive a scavenge, V8 would make parts of them old from birth, which keep the rest alive.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const worker = new Worker(new URL('main.js', import.meta.url), {
     argv: process.argv.slice(2),
     resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB },
