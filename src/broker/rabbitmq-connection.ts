@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
 import pTimeout from 'p-timeout';
+import { rejectBadCertificate } from '../common/certificate-fault.ts';
 import { SetupError } from '../common/setup-error.ts';
 import { TIMING } from '../common/timing.ts';
 
@@ -38,6 +39,7 @@ export class RabbitMqConnection {
       await prepare(channel);
       this.#channel = channel;
     } catch (error) {
+      rejectBadCertificate(error, 'RabbitMQ', 'BROKER_URL');
       throw asSetupError(error as Error) ?? error;
     }
   }
@@ -93,12 +95,6 @@ function asSetupError({ message, code }: Error & { code?: string | number }): Se
   }
   if (code === 403 || code === 406) {
     return new SetupError(`RabbitMQ at BROKER_URL refused the exchange or a queue of this NAMESPACE. ${message}`);
-  }
-  if (/CERT|UNABLE_TO_VERIFY/.test(String(code))) {
-    return new SetupError(
-      `The certificate of RabbitMQ at BROKER_URL is not trusted: ${message}. ` +
-        'For a private authority, set NODE_EXTRA_CA_CERTS to the file with its certificate.',
-    );
   }
   return undefined;
 }

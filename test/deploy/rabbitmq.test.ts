@@ -90,7 +90,7 @@ describe('RabbitMQ', function () {
     });
 
     for (const [what, urlOf, advice] of [
-      ['an untrusted certificate', () => tlsUrl, /certificate .* BROKER_URL is not trusted.*NODE_EXTRA_CA_CERTS/],
+      ['an untrusted certificate', () => tlsUrl, /certificate .* not accepted.*BROKER_URL.*NODE_EXTRA_CA_CERTS/],
       ['a wrong password', () => changed(server.url, { password: 'not-the-one' }), /login in BROKER_URL/],
       ['a missing vhost', () => changed(server.url, { pathname: '/missing' }), /vhost in BROKER_URL/],
     ] as const) {
