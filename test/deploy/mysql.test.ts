@@ -15,6 +15,15 @@ import { ENCODED_PASSWORD, expectNoPassword, expectRefusal, PASSWORD, UNCERTIFIE
 
 const TO_SERVE = 'SELECT, INSERT, UPDATE, DELETE';
 const USERS = { server: TO_SERVE, migrator: `${TO_SERVE}, CREATE, ALTER` };
+// What hosted servers commonly insist on. Each server ignores the other's `loose` options.
+const AS_HOSTED = [
+  '--log-bin=binlog',
+  '--server-id=1',
+  '--loose-gtid-mode=ON',
+  '--loose-enforce-gtid-consistency=ON',
+  '--loose-sql-require-primary-key=ON',
+  '--loose-innodb-force-primary-key=ON',
+];
 
 /** Its database is on a server of its own, since the shared one has no certificate. */
 class SecureDeployment extends Deployment {
@@ -43,7 +52,10 @@ describe('MySQL over TLS, for users with the least privileges', () => {
   before(async function () {
     this.timeout(INSTALL_MS);
     const { ca, cert, key } = await makeCertificates();
-    mysql = await startMysql({ dir: await temporaryDir(), args: [`--ssl-cert=${cert}`, `--ssl-key=${key}`] });
+    mysql = await startMysql({
+      dir: await temporaryDir(),
+      args: [`--ssl-cert=${cert}`, `--ssl-key=${key}`, ...AS_HOSTED],
+    });
     await hooks.open();
     await shop.open({ broker: 'embedded', instances: 0, migrated: false });
     shop.pool = createPool({ uri: mysql.url, timezone: 'Z', decimalNumbers: true });
