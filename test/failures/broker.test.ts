@@ -97,7 +97,7 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
         const untouched = await rolledBack();
         expect(untouched).to.have.length(1);
 
-        const client = new RocketMqBroker(new URL(broker.proxy.url).host, shop.settings.NAMESPACE!);
+        const client = new RocketMqBroker(new URL(broker.proxy.url), shop.settings.NAMESPACE!);
         try {
           await client.connect(async () => 'unknown', CONSUMER_NAMES, AbortSignal.timeout(20_000));
           const copies = (await shop.sql('SELECT id FROM stock_logs')).map(({ id }) => writeMessage([id]));

@@ -13,7 +13,7 @@ describe('returned units', () => {
     const shop = useDeployment({ instances: 1, settings: { SWEEP_AFTER_SECONDS: '3600' } });
     let broker: RocketMqBroker;
     before(async () => {
-      broker = new RocketMqBroker(new URL(shop.settings.BROKER_URL!).host, shop.settings.NAMESPACE!);
+      broker = new RocketMqBroker(new URL(shop.settings.BROKER_URL!), shop.settings.NAMESPACE!);
       await broker.connect(async () => 'unknown', [], AbortSignal.timeout(20_000));
     });
     after(() => broker.close());
