@@ -2,21 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { parseEnv } from 'node:util';
+import { Doorbuster, type Order, Problem } from 'doorbuster';
 import { createSigner } from 'fast-jwt';
 
-interface Order {
-  id: string;
-  status: string;
-  total: number;
-}
-type Outcome = { status: 'ordered'; order: Order } | { status: 'refused'; code: string };
 type Feed = { data: { type: string; data: Order & { refund?: { id: string; paymentId: string } } }[]; next: string };
 
 const envFile = join(process.env.DATA_DIR ?? '.doorbuster', 'env');
 const env = parseEnv(readFileSync(envFile, 'utf8')) as NodeJS.ProcessEnv;
-const api = `http://${env.HOST}:${env.PORT}`;
+const url = `http://${env.HOST}:${env.PORT}`;
 
 // The back end: it alone has the secrets.
 
@@ -28,7 +22,7 @@ function logIn(buyerId: string): string {
 
 async function admin<T>(method: string, path: string, body?: object): Promise<T> {
   const headers = { authorization: `Bearer ${env.ADMIN_TOKEN}` };
-  const response = await fetch(`${api}/v1/admin${path}`, { method, headers, body: JSON.stringify(body) });
+  const response = await fetch(`${url}/v1/admin${path}`, { method, headers, body: JSON.stringify(body) });
   const answer = (await response.json()) as T & { code?: string; detail?: string };
   // `refund_due` means that the payment is recorded. Its event does the rest.
   if (!response.ok && answer.code !== 'refund_due') throw new Error(`${path}: ${answer.detail}`);
@@ -37,33 +31,9 @@ async function admin<T>(method: string, path: string, body?: object): Promise<T>
 
 // The front end: it has only the buyer's token.
 
-/** Sends the same request until it has an answer that a retry would not change. */
-async function insist(path: string, request: RequestInit): Promise<Response> {
-  for (let attempt = 0; attempt < 20; attempt++) {
-    const response = await fetch(new URL(path, api), request).catch(() => undefined);
-    if (response && response.status !== 429 && response.status < 500) return response;
-    await setTimeout(1000 * Number(response?.headers.get('Retry-After') ?? 1));
-  }
-  throw new Error('No answer. The order may exist: keep the key, and send it again later.');
-}
-
-async function buy(saleId: string, token: string, key: string): Promise<Outcome> {
-  const headers = { authorization: `Bearer ${token}` };
-  const response = await insist(`/v1/sales/${saleId}/orders`, {
-    method: 'POST',
-    headers: { ...headers, 'idempotency-key': key },
-  });
-  const answer = (await response.json()) as Order & { code: string };
-  if (response.status === 201) return { status: 'ordered', order: answer };
-  if (response.status !== 202) return { status: 'refused', code: answer.code };
-  for (;;) {
-    await setTimeout(250);
-    const poll = await insist(response.headers.get('Location') as string, { headers });
-    if (!poll.ok) throw new Error(`The poll was answered ${poll.status}. Log in, and send the same key again.`);
-    const outcome = (await poll.json()) as Outcome | { status: 'queued' };
-    if (outcome.status !== 'queued') return outcome;
-  }
-}
+// Keep one client for a buyer: it holds the Idempotency-Key with which `buy` retries.
+const firstBuyer = new Doorbuster({ url, token: logIn('buyer-1') });
+const secondBuyer = new Doorbuster({ url, token: logIn('buyer-2') });
 
 // One unit, two buyers, and a payment that is made twice.
 
@@ -71,12 +41,14 @@ const sku = `kettle-${randomUUID()}`;
 await admin('POST', '/items', { sku, name: 'Copper kettle', stock: 1 });
 const sale = await admin<{ id: string }>('POST', '/sales', { sku, price: 1999, currency: 'USD', quantity: 1 });
 
-const first = await buy(sale.id, logIn('buyer-1'), randomUUID());
-if (first.status === 'refused') throw new Error(`buyer-1 was refused: ${first.code}`);
-const { id, total, status } = first.order;
+const { id, total, status } = await firstBuyer.buy(sale.id);
 console.log(`buyer-1: ${status}`);
-const second = await buy(sale.id, logIn('buyer-2'), randomUUID());
-console.log(`buyer-2: ${second.status === 'refused' ? second.code : second.order.status}`);
+try {
+  console.log(`buyer-2: ${(await secondBuyer.buy(sale.id)).status}`);
+} catch (error) {
+  if (!(error instanceof Problem)) throw error;
+  console.log(`buyer-2: ${error.code}`);
+}
 
 for (const paymentId of ['payment-1', 'payment-2']) {
   const answer = await admin<Order & { code?: string }>('POST', `/orders/${id}/pay`, { paymentId, amount: total });
