@@ -10,6 +10,7 @@ import { bodyOf, send } from '../support/http.ts';
 import { INSTALL_MS, temporaryDir } from '../support/servers.ts';
 import { eventually } from '../support/wait.ts';
 
+const PAGES = ['storefront', 'console'];
 const BUYER = `
 import { Doorbuster, type Order, Problem } from 'doorbuster';
 
@@ -134,7 +135,7 @@ describe('The package', function () {
           .flat()
           .filter((file) => !file.startsWith('src/web/') || file.endsWith('.svg'))
           .map((file) => join('dist', file.replace(/\.ts$/, '.js')));
-        const pages = ['storefront', 'console'].flatMap((page) => [`${page}.js`, `${page}.css`]);
+        const pages = PAGES.flatMap((page) => [`${page}.js`, `${page}.css`]);
         const files = (await filesIn(installed)).filter((file) => !/\.d\.ts$|^dist\/licenses\//.test(file));
         expect(files).to.have.members([
           'LICENSE',
@@ -146,7 +147,10 @@ describe('The package', function () {
       });
 
       it('has the licence of each library in the pages', async () => {
-        const { names } = await packagesBundledBy(['src/web/*/main.tsx'], process.cwd());
+        const { names } = await packagesBundledBy(
+          PAGES.map((page) => `src/web/${page}/main.tsx`),
+          process.cwd(),
+        );
         expect(names).to.include('preact');
         expect((await filesIn(join(installed, 'dist/licenses'))).map(dirname)).to.have.members(names);
       });
