@@ -79,7 +79,8 @@ services:
   redis:
     image: redis:7.4
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?put one from openssl rand -hex 32 in .env}"]
+    command:
+      [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?put one from openssl rand -hex 32 in .env}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?put one from openssl rand -hex 32 in .env}
     volumes:
@@ -111,7 +112,8 @@ services:
     <<: *rocketmq
     restart: unless-stopped
     stop_grace_period: 1m
-    command: [java, -Xms512m, -Xmx1g, -XX:+UseG1GC, org.apache.rocketmq.proxy.ProxyStartup, -pm, local, -bc, /etc/broker.conf]
+    command:
+      [java, -Xms512m, -Xmx1g, -XX:+UseG1GC, org.apache.rocketmq.proxy.ProxyStartup, -pm, local, -bc, /etc/broker.conf]
     configs:
       - { source: broker, target: /etc/broker.conf }
     volumes:

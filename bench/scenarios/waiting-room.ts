@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { Redis } from 'ioredis';
-import { connectRedis, createRedis } from '../../src/common/redis.ts';
 import { WaitingRooms } from '../../src/gate/waiting-rooms.ts';
+import { connectRedis, createRedis } from '../../src/redis/client.ts';
 import type { Scenario } from '../scenario.ts';
 
 const BUYERS = 1_000_000;

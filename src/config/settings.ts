@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseRedisUrl, redisUrlExample } from '../common/redis-url.ts';
 import { SetupError } from '../common/setup-error.ts';
+import { parseRedisUrl, redisUrlExample } from '../redis/url.ts';
 
 const MAKE_SECRET = 'Make one with "openssl rand -hex 32"';
 

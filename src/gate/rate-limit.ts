@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import type { Job } from '../common/job.ts';
-import { defineScript, type Script } from '../common/redis.ts';
+import { defineScript, type Script } from '../redis/client.ts';
 
 const WINDOW_SECONDS = 5;
 const WINDOW_MS = WINDOW_SECONDS * 1000;

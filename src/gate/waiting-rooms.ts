@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import type { Job } from '../common/job.ts';
-import { defineScript, type Script } from '../common/redis.ts';
+import { defineScript, type Script } from '../redis/client.ts';
 import type { RoomTerms } from './room-terms.ts';
 
 /** A place outlasts its Retry-After by this, which covers a reload or a short loss of signal. */

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
-import { defineScript, type Script } from '../common/redis.ts';
 import { TIMING } from '../common/timing.ts';
+import { defineScript, type Script } from '../redis/client.ts';
 
 /** A sale's remaining units, as MySQL had them at that version of its row. */
 export interface Count {

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { Job } from '../common/job.ts';
-import { defineScript, type Script } from '../common/redis.ts';
+import { defineScript, type Script } from '../redis/client.ts';
 
 /** How far back a reading goes. */
 export const PULSE_SECONDS = 120;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
-import { connectRedis, createRedis } from '../../src/common/redis.ts';
 import { WaitingRooms } from '../../src/gate/waiting-rooms.ts';
+import { connectRedis, createRedis } from '../../src/redis/client.ts';
 import { INSTALL_MS, sharedRedis } from '../support/servers.ts';
 
 const KEY = Buffer.from('the seed of every draw in these tests');

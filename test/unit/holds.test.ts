@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { connectRedis, createRedis } from '../../src/common/redis.ts';
+import { connectRedis, createRedis } from '../../src/redis/client.ts';
 import { Holds } from '../../src/stock/holds.ts';
 import { INSTALL_MS, sharedRedis } from '../support/servers.ts';
 import { eventually } from '../support/wait.ts';

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Redis, type RedisOptions } from 'ioredis';
-import { reportTrouble } from './log.ts';
-import { clusterConnector } from './redis-cluster.ts';
-import { checkSentinels, rejectWrongRedisUrl } from './redis-faults.ts';
-import { retryDelay, tlsOptions } from './redis-nodes.ts';
-import { parseRedisUrl, type RedisAddress } from './redis-url.ts';
-import { TIMING } from './timing.ts';
-import { waitFor } from './wait-for.ts';
+import { reportTrouble } from '../common/log.ts';
+import { TIMING } from '../common/timing.ts';
+import { waitFor } from '../common/wait-for.ts';
+import { clusterConnector } from './cluster.ts';
+import { checkSentinels, rejectWrongRedisUrl } from './faults.ts';
+import { retryDelay, tlsOptions } from './nodes.ts';
+import { parseRedisUrl, type RedisAddress } from './url.ts';
 
 export type Script<Reply> = (keys: string[], args: (string | number)[]) => Promise<Reply>;
 

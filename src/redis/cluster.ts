@@ -2,9 +2,9 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import { AbstractConnector, type Redis } from 'ioredis';
-import { askAny, retryDelay, tlsOptions } from './redis-nodes.ts';
-import type { RedisAddress, RedisNode } from './redis-url.ts';
-import { TIMING } from './timing.ts';
+import { TIMING } from '../common/timing.ts';
+import { askAny, retryDelay, tlsOptions } from './nodes.ts';
+import type { RedisAddress, RedisNode } from './url.ts';
 
 /**
  * Links a plain client to the primary that holds `key`. Our keys share one slot, so no other node matters; ioredis's

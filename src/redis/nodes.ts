@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
 import { Redis, type RedisOptions, ReplyError } from 'ioredis';
-import type { RedisAddress, RedisLogin, RedisNode } from './redis-url.ts';
-import { TIMING } from './timing.ts';
+import { TIMING } from '../common/timing.ts';
+import type { RedisAddress, RedisLogin, RedisNode } from './url.ts';
 
 export function retryDelay(attempt: number): number {
   return Math.min(attempt * 50, 500);

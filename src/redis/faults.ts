@@ -1,7 +1,7 @@
-import { rejectBadCertificate } from './certificate-fault.ts';
-import { askAny } from './redis-nodes.ts';
-import type { RedisAddress } from './redis-url.ts';
-import { SetupError } from './setup-error.ts';
+import { rejectBadCertificate } from '../common/certificate-fault.ts';
+import { SetupError } from '../common/setup-error.ts';
+import { askAny } from './nodes.ts';
+import type { RedisAddress } from './url.ts';
 
 const WRONG_LOGIN = /^(WRONGPASS|NOAUTH)/;
 const WRONG_KIND = /^ERR (unknown command|.*cluster support disabled)/;
