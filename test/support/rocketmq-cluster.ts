@@ -109,7 +109,7 @@ export class RocketMqCluster {
 
   async #followManual() {
     const { java, classPath } = await ensureRocketMqRuntime();
-    const manual = await readFile(new URL('../../docs/settings.md', import.meta.url), 'utf8');
+    const manual = await readFile(new URL('../../docs/servers.md', import.meta.url), 'utf8');
     const commands = manual.match(/^mqadmin .*/gm) ?? [];
     expect(commands, 'mqadmin commands in docs/settings.md').not.to.be.empty;
     const cwd = await temporaryDir();
