@@ -1,6 +1,7 @@
+import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, quantile } from 'simple-statistics';
-import { rush } from '../../src/rehearsal/rush.ts';
+import { openConnection } from '../../src/rehearsal/connection.ts';
 import { newBuyers } from '../measure.ts';
 import type { Scenario } from '../scenario.ts';
 
@@ -9,22 +10,27 @@ const ORDERS = 200;
 const IDLE_MS = 25;
 
 export const loneOrder: Scenario = {
-  title: 'A lone order on an idle service',
+  title: 'A lone order on an idle service, on a connection that is open',
   targets: [{ figure: 'Median, ms', atMost: 6 }],
   async round(bench) {
     const saleId = await bench.operator.openSale(ORDERS);
+    const events = new EventEmitter();
+    const socket = await openConnection(new URL(bench.service.url), {
+      answered: ({ status }) => events.emit('status', status),
+      closed: () => events.emit('status', 'by closing'),
+      failed: (error) => events.emit('error', error),
+    });
+    if (!socket) throw new Error('The service cannot be reached');
     const times: number[] = [];
     for (const request of newBuyers(bench, saleId, ORDERS)) {
       await sleep(IDLE_MS);
-      const { statuses, seconds } = await rush({
-        url: bench.service.url,
-        requests: [request],
-        connections: 1,
-        seconds: 5,
-      });
-      if (!statuses.has(201)) throw new Error(`A lone order was answered ${[...statuses.keys()].join()}`);
-      times.push(seconds * 1000);
+      const began = performance.now();
+      socket.write(request);
+      const [status] = await once(events, 'status');
+      if (status !== 201) throw new Error(`A lone order was answered ${status}`);
+      times.push(performance.now() - began);
     }
+    socket.destroy();
     await bench.operator.audit(saleId);
     return { 'Median, ms': median(times), '90th percentile, ms': quantile(times, 0.9) };
   },

@@ -111,7 +111,7 @@ export class RocketMqCluster {
     const { java, classPath } = await ensureRocketMqRuntime();
     const manual = await readFile(new URL('../../docs/servers.md', import.meta.url), 'utf8');
     const commands = manual.match(/^mqadmin .*/gm) ?? [];
-    expect(commands, 'mqadmin commands in docs/settings.md').not.to.be.empty;
+    expect(commands, 'mqadmin commands in docs/servers.md').not.to.be.empty;
     const cwd = await temporaryDir();
     const mqadmin = ['-XX:TieredStopAtLevel=1', '-cp', classPath, 'org.apache.rocketmq.tools.command.MQAdminStartup'];
     for (const command of commands) {
