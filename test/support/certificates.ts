@@ -14,9 +14,14 @@ async function make() {
     );
   await issue('ca', 'Doorbuster test CA', ['-addext', 'keyUsage=critical,keyCertSign']);
   await issue('server', 'localhost', [
-    ...['-CA', 'ca.pem', '-CAkey', 'ca.key'],
-    ...['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'],
-    ...['-addext', 'basicConstraints=critical,CA:FALSE'],
+    '-CA',
+    'ca.pem',
+    '-CAkey',
+    'ca.key',
+    '-addext',
+    'subjectAltName=DNS:localhost,IP:127.0.0.1',
+    '-addext',
+    'basicConstraints=critical,CA:FALSE',
   ]);
   return { ca: join(dir, 'ca.pem'), cert: join(dir, 'server.pem'), key: join(dir, 'server.key') };
 }
