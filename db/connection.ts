@@ -7,10 +7,12 @@ import { migrationSource } from './migrations/index.ts';
 // A fixed sql_mode matters: NO_BACKSLASH_ESCAPES would defeat the driver's escaping.
 // The network timeouts free the locks of a client that froze in the middle of a packet.
 // A long IN list is read straight from its index: not probed once more for the plan, nor copied to a table first.
+// MariaDB's rowid filter would read a whole sale's index to find its few orders in a rare status.
 const SESSION_SETUP = `
   SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1,
     innodb_lock_wait_timeout = 2, net_read_timeout = 3, net_write_timeout = 3,
-    eq_range_index_dive_limit = 10 /*M! , in_predicate_conversion_threshold = 0 */;
+    eq_range_index_dive_limit = 10 /*M! , in_predicate_conversion_threshold = 0,
+    optimizer_switch = 'rowid_filter=off' */;
   SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`;
 
 interface AddressOptions {

@@ -170,8 +170,20 @@ export async function readOrders(session: Session, ids: string[]): Promise<Order
 
 export async function listOrders(session: Session, filters: OrderFilters, request: PageRequest): Promise<Page<Order>> {
   const ids = filters.paymentId === undefined ? undefined : await orderIdsOfPayment(session, filters.paymentId);
+  // Left to itself, MySQL walks all orders by id in the hope of early matches, and the matches are often the newest.
+  const indexes = [
+    ids && 'PRIMARY',
+    filters.buyerId && 'one_order_per_key',
+    filters.saleId && 'orders_of_sale',
+    filters.status && 'orders_in_status',
+  ].filter(Boolean);
   const { data, next } = await session.page<Order>(
-    { table: 'orders', columns: COLUMNS, key: 'id', keyOf: ({ id }) => id },
+    {
+      table: `orders FORCE INDEX (${indexes.join() || 'PRIMARY'})`,
+      columns: COLUMNS,
+      key: 'id',
+      keyOf: ({ id }) => id,
+    },
     { id: ids, sale_id: filters.saleId, buyer_id: filters.buyerId, status: filters.status },
     request,
   );

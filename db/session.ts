@@ -52,7 +52,8 @@ export class Session {
     filters: Record<string, Scalar | string[] | undefined>,
     { limit, after, sort }: PageRequest,
   ): Promise<Page<Row>> {
-    const query = this.#knex(source.table)
+    const query = this.#knex
+      .from(this.#knex.raw(source.table))
       .select(this.#knex.raw(source.columns))
       .whereRaw(source.condition ?? 'TRUE')
       .orderBy(source.key, sort === 'newest' ? 'desc' : 'asc')
