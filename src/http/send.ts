@@ -36,7 +36,8 @@ export function send(ctx: Context, reply: object | string): void {
       const seconds = 1 + Math.floor(Math.random() * MAX_RETRY_SECONDS);
       headers.push('Retry-After', `${seconds}`);
       // A proxy's connection carries other clients' requests too, such as payments and probes.
-      if (reply.code === 'overloaded' && !app.proxy) restConnection(res, seconds);
+      // One with a detail has had its wait: a rest on top would delay the next answer past its limit during an outage.
+      if (reply.code === 'overloaded' && !reply.detail && !app.proxy) restConnection(res, seconds);
     }
   } else if (reply instanceof Display) {
     body = reply.json;

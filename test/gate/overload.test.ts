@@ -99,6 +99,23 @@ describe('overload', () => {
           expect(performance.now()).to.be.above(restsUntil - 10);
         },
 
+        async 'goes on reading a connection whose request has waited out its deadline already'(shop) {
+          const mysql = await shop.proxy('DATABASE_URL');
+          const instance = await shop.start({ DATABASE_URL: mysql.url });
+          const sale = await shop.sale();
+          const open = () => Connection.open(instance, wholeOrder(sale, randomUUID()));
+          // Two look-ups in a row time out, which outlasts the requests of the second.
+          const stallLookUp = () => mysql.strike({ at: [/one_order_per_key/], on: 'reply', fault: 'stall' });
+          await Promise.all([stallLookUp(), open()]);
+          const [, crowd] = await Promise.all([stallLookUp(), atOnce(40, open)]);
+          await Promise.all(crowd.map((connection) => connection.heard(/"code"/)));
+          const connection = crowd.find(({ received }) => /Retry-After: 3.*"overloaded"/s.test(received))!;
+          const refusedAt = performance.now();
+          connection.socket.write(PROBE);
+          await connection.heard(/HTTP\/1.1 200/);
+          expect(performance.now()).to.be.below(refusedAt + 2500);
+        },
+
         async "goes on reading a proxy's connection, which carries other clients too"(shop) {
           const { connection, restsUntil } = await turnAway(shop, { TRUST_PROXY: '1' });
           connection.socket.write(PROBE);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Order } from '../../../db/orders.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { Refusal, type RefusalCode } from '../../common/refusal.ts';
+import { TIMING } from '../../common/timing.ts';
 import { placeOrder, Queued } from '../../intake/place-order.ts';
 import * as fields from '../fields.ts';
 import { route } from '../parts.ts';
@@ -11,8 +12,13 @@ import * as replies from '../replies.ts';
 
 const RESPOND_ASYNC = /(?:^|,)\s*respond-async\s*(?:[,;]|$)/i;
 const NO_SUCH_TICKET = Refusal.missing('ticket');
+const WAITED_IN_VAIN = new Refusal(
+  'overloaded',
+  'The request was not served in time. Nothing was taken; try again shortly.',
+);
 
-function replyTo(ctx: Context, result: Order | RefusalCode | Queued): object {
+function replyTo(ctx: Context, result: Order | RefusalCode | Queued, cameAt: number): object {
+  if (result === 'overloaded' && performance.now() - cameAt > TIMING.request / 2) return WAITED_IN_VAIN;
   if (typeof result === 'string') return PLAIN[result];
   if (!(result instanceof Queued)) return result;
   ctx.status = 202;
@@ -53,7 +59,8 @@ export const orderingRoutes = [
       const client = RESPOND_ASYNC.test(ctx.get('prefer')) ? undefined : ctx.req.socket;
       const pass = token ? parts.gatekeeper.readPass(token, buyer.id) : undefined;
       const request = { saleId: params.id, buyerId: buyer.id, claims: buyer.claims, key, quantity, metadata, pass };
-      return placeOrder(parts, request, client).then((result) => replyTo(ctx, result));
+      const cameAt = performance.now();
+      return placeOrder(parts, request, client).then((result) => replyTo(ctx, result, cameAt));
     },
   }),
   route({
