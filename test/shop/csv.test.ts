@@ -10,7 +10,7 @@ import { eventually } from '../support/wait.ts';
 
 const MANY = 4500;
 const FORMULA = /^[\s"]*[-=+@＝]/;
-const NEXT_PAGE = [/from `orders`/, /`id` > /];
+const NEXT_PAGE = [/from orders/, /`id` > /];
 
 describe('Orders as CSV', () => {
   const shop = useDeployment({ broker: 'embedded', instances: 0 });
