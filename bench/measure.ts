@@ -70,7 +70,7 @@ export async function rushService(load: Load, requests: Iterable<Buffer>): Promi
   return { ...result, cpuMicros, figures };
 }
 
-export interface Books extends Outcomes {
+export interface StoredOrders extends Outcomes {
   stored: number;
   figures: Figures;
 }
@@ -81,7 +81,7 @@ export async function checkStoredOrders(
   sales: string | string[],
   result: RushResult,
   earlier = 0,
-): Promise<Books> {
+): Promise<StoredOrders> {
   const saleIds = [sales].flat();
   for (const saleId of saleIds) await operator.audit(saleId);
   const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id IN (?)', [

@@ -2,12 +2,12 @@ import type { Job } from '../src/infra/job.ts';
 import type { Database } from './database.ts';
 import { readClock } from './deployment.ts';
 
-/** A reading that took longer says too little about when it was made, unless it shows that the clock was set. */
+/** A slower reading is too imprecise to use, unless it differs so much that MySQL's clock must have been set. */
 const MAX_READING_MS = 250;
 
 /**
- * Follows MySQL's clock, which judges every deadline. No promise rests on how closely.
- * It steps back or forward when that one is set, so measure a duration with `performance.now()` instead.
+ * An estimate of MySQL's clock. Deadlines are judged in MySQL itself, so an error here breaks no promise.
+ * It jumps when MySQL's clock is set, so measure a duration with `performance.now()` instead.
  */
 export class Clock implements Job {
   readonly name = "reading MySQL's clock";

@@ -22,7 +22,7 @@ const SESSION_SETUP = [
   "SET autocommit = 1, completion_type = 'NO_CHAIN'",
   'SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED',
   'SET unique_checks = 1 /*M! , check_constraint_checks = 1 */',
-  // TokenVerifiers for people at a prompt, which would cut our results short or refuse our statements.
+  // These safeguards are meant for interactive users. They would truncate our results, or refuse our statements.
   'SET sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0',
   // A buyer's id takes up to 1,020 bytes, and must be compared whole.
   'SET max_sort_length = 1024, sql_auto_is_null = 0',

@@ -7,7 +7,7 @@ import { knexConfig } from './connection.ts';
 import { Session } from './session.ts';
 
 const CONFLICT_ATTEMPTS = 4;
-/** A duplicate key means that a rival has inserted what this transaction read as absent. A second run reads it. */
+/** A duplicate key means that another transaction has inserted what this transaction read as absent. A second run reads it. */
 const CONFLICTS = ['ER_LOCK_DEADLOCK', 'ER_DUP_ENTRY'];
 /** The server ends a transaction that is silent this long, or one frozen instance would hold a sale's lock for hours. */
 const IDLE_TRANSACTION_SECONDS = 3;
@@ -52,7 +52,7 @@ export class Database {
     }
   }
 
-  /** Links go silent together. Those that sat idle while one did are closed, or each would cost a timeout to find. */
+  /** When one connection times out, the idle ones are probably dead too. They are closed, or each would cost a timeout. */
   async #acquire(): Promise<Connection> {
     for (;;) {
       const connection: Connection = await this.#knex.client.acquireConnection();

@@ -35,7 +35,7 @@ function withoutControlCharacters(column: string): string {
   );
 }
 
-/** OrderChanges a value only if garbling the result gives that value back. Resolves to whether any was changed. */
+/** Changes a value only if garbling the result gives that value back. Resolves to whether any was changed. */
 async function decodeColumn(migrator: Knex, table: string, column: string, charset: string): Promise<boolean> {
   const reread = (text: string, from: string, as: string): string =>
     `CONVERT(CAST(CONVERT(${text} USING ${from}) AS BINARY) USING ${as})`;

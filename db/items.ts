@@ -1,4 +1,5 @@
 import type { Item, ItemDetails } from '../src/domain/item.ts';
+import { withLocks } from './locks.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
 const COLUMNS = `sku, name, description, image_url AS imageUrl, list_price AS listPrice, supplied, stock, sold,
@@ -16,7 +17,7 @@ export function readItems(session: Session, skus: string[]): Promise<Item[]> {
 }
 
 export async function lockItem(session: Session, sku: string): Promise<Item | undefined> {
-  const [item] = await session.query<Item>(`SELECT ${COLUMNS} FROM items WHERE sku = ? FOR UPDATE`, [sku]);
+  const [item] = await withLocks(session, { items: [sku] }, () => readItems(session, [sku]));
   return item;
 }
 

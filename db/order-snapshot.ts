@@ -10,7 +10,8 @@ import type { Session } from './session.ts';
 export async function readOrderSnapshot(session: Session, requests: readonly OrderKey[]): Promise<OrderSnapshot> {
   const saleIds = saleIdsOf(requests);
   const buyerIds = requests.map(({ buyerId }) => buyerId);
-  // The sales come first. Read with no lock, one may show a unit gone only if the orders then show who has it.
+  // The sales are read before the orders. The other way round, a read with no lock could miss an order that commits
+  // in between, and tell the retry of its own buyer that the sale is sold out.
   const [sales, now, usage] = await Promise.all([
     readSales(session, saleIds),
     readClock(session),

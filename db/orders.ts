@@ -50,10 +50,7 @@ const COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS 
   shop_metadata AS shopMetadata, cancelled_by AS cancelledBy, ${Object.entries(TIMES).map(isoTimeColumn).join()}`;
 
 /** What `COLUMNS` gives. The JSON columns are still text. */
-interface OrderRow extends Order {
-  metadata: string | null;
-  shopMetadata: string | null;
-}
+type OrderRow = Omit<Order, 'metadata' | 'shopMetadata'> & Record<'metadata' | 'shopMetadata', string | null>;
 
 function toOrder(row: OrderRow): Order {
   return { ...row, metadata: fromJsonColumn(row.metadata), shopMetadata: fromJsonColumn(row.shopMetadata) };

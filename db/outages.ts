@@ -27,22 +27,22 @@ export interface LockedRow {
   since: Date;
 }
 
-const BEAT_IS_OVERDUE = `beat_at < NOW(3) - INTERVAL ${LONGEST_GAP_SECONDS} SECOND`;
-/** The end is written up to a beat early, hence the extra second. */
+const HEARTBEAT_IS_OVERDUE = `beat_at < NOW(3) - INTERVAL ${LONGEST_GAP_SECONDS} SECOND`;
+/** The end is written up to one heartbeat early, hence the extra second. */
 const IN_GRACE = `ended_at > NOW(3) - INTERVAL ${GRACE_SECONDS + 1} SECOND`;
 /** An outage that follows another within its grace counts as the same, so the first one's orders get their full time. */
 const PROLONG = `ON DUPLICATE KEY UPDATE began_at = IF(${IN_GRACE}, began_at, VALUES(began_at)), ended_at = NOW(3)`;
 
 /** Records that an instance can take payments now, and that none could if the last heartbeat is overdue. */
-export async function beat(session: Session): Promise<void> {
+export async function recordHeartbeat(session: Session): Promise<void> {
   await Promise.all([
     session.execute(
-      `INSERT INTO outages SELECT 'service', '', beat_at, NOW(3) FROM heartbeat WHERE ${BEAT_IS_OVERDUE} ${PROLONG}`,
+      `INSERT INTO outages SELECT 'service', '', beat_at, NOW(3) FROM heartbeat WHERE ${HEARTBEAT_IS_OVERDUE} ${PROLONG}`,
     ),
     // MySQL can stall between the two statements. That gap must stay open for the next heartbeat to record.
     session.execute(
       `UPDATE heartbeat SET beat_at = NOW(3)
-       WHERE NOT (${BEAT_IS_OVERDUE}) OR beat_at < (SELECT MAX(ended_at) FROM outages WHERE kind = 'service')`,
+       WHERE NOT (${HEARTBEAT_IS_OVERDUE}) OR beat_at < (SELECT MAX(ended_at) FROM outages WHERE kind = 'service')`,
     ),
   ]);
 }
@@ -80,7 +80,7 @@ export async function readExemption(session: Session, locked: Record<'sale' | 'o
     `SELECT subject AS saleId, began_at AS beganAt, ended_at AS endedAt FROM outages
      WHERE kind IN ('service', 'sale') AND ${IN_GRACE}
      UNION ALL SELECT '', COALESCE((SELECT began_at FROM outages WHERE kind = 'service' AND ${IN_GRACE}), beat_at), NOW(3)
-     FROM heartbeat WHERE ${BEAT_IS_OVERDUE}`,
+     FROM heartbeat WHERE ${HEARTBEAT_IS_OVERDUE}`,
   );
   const escape = (value: Date | string | string[]): string => mysql.escape(value, true, 'Z');
   const conditions = outages.map(({ saleId, beganAt, endedAt }) => {

@@ -8,7 +8,7 @@ const ROWS_PER_BATCH = 1000;
 const EVENT_ROWS_PER_BATCH = 100;
 const CUT_OFF = 'NOW(3) - INTERVAL ? DAY';
 
-/** What they added up to stays, for the audit. */
+/** The sum of each sale's pruned logs is kept, for the audit. */
 export async function pruneStockLogs(session: Session, days: number): Promise<boolean> {
   const old = await session.query<{ id: string }>(
     `SELECT id FROM (SELECT id, unsettled, created_at FROM stock_logs ORDER BY id LIMIT ?) oldest
@@ -33,7 +33,7 @@ export async function pruneStockLogs(session: Session, days: number): Promise<bo
   return true;
 }
 
-/** From the start of the feed only, which then has no gap. With `awaitWebhooks`, only those that are queued to be sent. */
+/** Prunes from the start of the feed only, so it has no gap. With `awaitWebhooks`, an event stays until its webhook is queued. */
 export async function pruneEvents(session: Session, days: number, awaitWebhooks: boolean): Promise<boolean> {
   const rows = await session.query<{ position: number; old: 0 | 1 }>(
     `SELECT last_position AS position,
@@ -54,7 +54,7 @@ export async function pruneEvents(session: Session, days: number, awaitWebhooks:
   return true;
 }
 
-/** Webhooks that were given up, and messages that were set aside. */
+/** Prunes webhooks that were given up, and dead-lettered messages. */
 export async function pruneFailures(session: Session, days: number): Promise<boolean> {
   const counts = await Promise.all([
     session.execute(

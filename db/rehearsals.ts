@@ -71,7 +71,7 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
     return true;
   }
   await Promise.all([
-    // Those that are left are returns, which balance only as a whole.
+    // Only the logs of returns are left. Their sum is 0, so they must be deleted together.
     session.execute('DELETE FROM stock_logs WHERE sale_id = ?', [id]),
     session.execute('DELETE FROM pruned_stock_logs WHERE sale_id = ?', [id]),
     session.execute("DELETE FROM restocks WHERE target = 'sale' AND target_id = ?", [id]),

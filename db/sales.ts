@@ -86,7 +86,11 @@ export async function readSiblingIds(session: Session, ids: string[]): Promise<s
   return rows.map(({ id }) => id).filter((id) => !own.has(id));
 }
 
-export function readSalesOfItems(session: Session, skus: string[]): Promise<Pick<Sale, 'id' | 'sku'>[]> {
+export async function readSalesOfItem(session: Session, sku: string): Promise<Sale[]> {
+  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE sku = ?`, [sku])).map(toSale);
+}
+
+export function readSaleIdsOfItems(session: Session, skus: string[]): Promise<Pick<Sale, 'id' | 'sku'>[]> {
   return session.query('SELECT id, sku FROM sales WHERE sku IN (?)', [skus]);
 }
 

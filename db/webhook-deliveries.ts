@@ -1,6 +1,7 @@
 import type { EventType } from '../src/domain/event.ts';
 import { type EventEntry, readEntries } from './events.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { withLocks } from './locks.ts';
 import type { Page, PageRequest, Session } from './session.ts';
 
 export interface WebhookDelivery extends EventEntry {
@@ -18,14 +19,14 @@ export interface FailingWebhook {
 
 /** Moves the next events of the feed into the queue, and resolves to their number. */
 export async function queueDeliveries(session: Session, limit: number): Promise<number> {
-  const [{ queuedTo }] = (await session.query('SELECT webhooks_queued_to AS queuedTo FROM feed FOR UPDATE')) as [
-    { queuedTo: number },
-  ];
+  const [{ queuedTo }] = (await withLocks(session, { feed: true }, () =>
+    session.query('SELECT webhooks_queued_to AS queuedTo FROM feed'),
+  )) as [{ queuedTo: number }];
   const entries = await readEntries(session, queuedTo, limit);
   const last = entries.at(-1);
   if (!last) return 0;
   await Promise.all([
-    // Due since it happened, so that it goes before the retries of failed ones.
+    // The first attempt is due from the event's own time, so it goes before the retries of failed deliveries.
     session.execute(
       'INSERT INTO webhook_deliveries (position, type, subject, snapshot, happened_at, next_attempt_at) VALUES ?',
       [

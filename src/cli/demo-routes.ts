@@ -4,10 +4,9 @@ import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { z } from 'zod';
-import { readOrders } from '../../db/orders.ts';
 import { toBuyerOrder } from '../domain/order.ts';
-import { NO_SUCH_ORDER } from '../domain/order-state-machine.ts';
-import { Refusal } from '../domain/refusal.ts';
+import { Refusal, unlessRefused } from '../domain/refusal.ts';
+import { findOwnOrder } from '../features/fulfilment/order-routes.ts';
 import { orderSchema } from '../features/ordering/schemas.ts';
 import * as fields from '../http/fields.ts';
 import type { AnyRoute } from '../http/route.ts';
@@ -42,11 +41,10 @@ export function demoRoutes(
       params: fields.byId,
       replies: { 200: orderSchema },
       async handle({ params, buyer }) {
-        const [order] = await database.use((session) => readOrders(session, [params.id]));
-        if (order?.buyerId !== buyer.id) return NO_SUCH_ORDER;
+        const order = await findOwnOrder(database, params.id, buyer.id);
+        if (order instanceof Refusal) return order;
         const payment = { paymentId: `pretend-${order.id}`, amount: order.total };
-        const paid = await applyTransition({ transition: 'pay', orderId: order.id, payment });
-        return paid instanceof Refusal ? paid : toBuyerOrder(paid);
+        return unlessRefused(await applyTransition({ transition: 'pay', orderId: order.id, payment }), toBuyerOrder);
       },
     }),
     route({

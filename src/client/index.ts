@@ -133,7 +133,7 @@ export class Doorbuster {
   }
 
   #tracker(saleId: string, buyerId: string | undefined, { key, signal }: BuyOptions = {}): PurchaseTracker {
-    // A caller who keeps the key has no part in the purchases of the store.
+    // A caller who passes its own key neither reads nor changes the saved purchases.
     const [store, held] = key ? [memoryStore(), new Map()] : [this.#store, this.#held];
     const saved = new SavedPurchase(store, held, buyerId ?? '', saleId);
     return new PurchaseTracker(new BuyerApi(this.#options, buyerId, signal), saleId, saved);

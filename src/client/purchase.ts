@@ -24,7 +24,7 @@ export interface BuyOptions extends Terms {
   onProgress?: (progress: Progress) => void;
   /** How long a service that is busy or down is tried. The default is a minute, and five in a waiting room. */
   patienceMs?: number;
-  /** Stops between requests. One that has left is seen out, so that its order is not lost. */
+  /** Stops between requests. A request that has been sent is still waited for, so that its order is not lost. */
   signal?: AbortSignal;
 }
 

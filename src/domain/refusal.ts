@@ -35,7 +35,7 @@ export interface FieldError {
   message: string;
 }
 
-/** A value, not an Error: a crowd is refused all the time, and stacks are costly. Only faults are thrown. */
+/** A refusal is returned, not thrown: most requests of a rush are refused, and the stack of an Error is costly. */
 export class Refusal {
   constructor(
     readonly code: RefusalCode,
@@ -56,7 +56,12 @@ export class Refusal {
   }
 }
 
-/** A rate limit, which knows when it lifts. */
+/** Converts a result, and passes a refusal on as it is. */
+export function unlessRefused<From, To>(result: From | Refusal, convert: (value: From) => To): To | Refusal {
+  return result instanceof Refusal ? result : convert(result);
+}
+
+/** The refusal of a rate limit, with the seconds until the next request is allowed. */
 export class RetryLater extends Refusal {
   constructor(readonly seconds: number) {
     super('rate_limited');

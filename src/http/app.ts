@@ -43,7 +43,8 @@ export function createApp({ routes, authenticate, settings, otherwise }: AppOpti
   const app = new Koa({ proxy: settings.TRUST_PROXY > 0, maxIpsCount: settings.TRUST_PROXY });
   app.on('error', (error: Error, ctx: Context) => {
     // A client that hangs up or sends garbage is not a fault of ours.
-    if (!isClientError(error, ctx)) logThrottled('a reply failed', error);
+    if (!isClientError(error, ctx))
+      logThrottled(`the reply to ${ctx.method} ${ctx._matchedRoute ?? 'a request'} failed`, error);
   });
   if (cors) app.use(cors);
   app.use((ctx, next) => (pathOf(ctx.url) === ctx.path ? next() : setBody(ctx, refusalReply(ctx, otherwise))));

@@ -18,7 +18,7 @@ const CONTENT_SECURITY_POLICY = [
 
 /** A page, or a file of one, held in memory and compressed once. */
 export class Asset {
-  /** OrderChanges with the content. */
+  /** A hash of the content. */
   readonly version: string;
   readonly #name: string;
   readonly #plain: Buffer;

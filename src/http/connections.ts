@@ -8,13 +8,13 @@ const MOST_PIPELINED = 4096;
 /** A reader may fall this far behind the slowest rate before it is cut off. */
 const PATIENCE_SECONDS = 20;
 const SLOWEST_BYTES_PER_SECOND = 16 * 1024;
-/** Finding whom to close looks at every connection, so this share of them is closed at a time. */
+/** Choosing connections to close means scanning all of them, so this share of them is closed after each scan. */
 const CLOSED_AT_ONCE = 1 / 64;
-/** A connection that is alone at its address has this long to send its request, even when room is short. */
+/** A connection that is alone at its address has this long to send its request, even when the process is short of files. */
 const SAFE_IDLE_MS = 1000;
 
 interface Connection {
-  /** Node keeps the response that has its turn here, and shows it in no other way. */
+  /** Node keeps the socket's current response in this private field, and has no public way to read it. */
   socket: Socket & { _httpMessage?: ServerResponse | null };
   /** When it was opened, or its last request began. */
   usedAt: number;
@@ -31,7 +31,7 @@ export function cutOff(socket: Socket): void {
   else socket.destroy();
 }
 
-/** Whether the next move is the client's: to send a request or the rest of one, or to read. */
+/** Whether the connection waits for the client: to send a request or the rest of one, or to read a reply. */
 function isIdle({ socket, pipelined }: Connection): boolean {
   return !socket._httpMessage?.req.complete || socket.writableLength > 0 || pipelined > 0;
 }

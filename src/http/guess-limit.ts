@@ -97,7 +97,7 @@ export class GuessLimit {
     }
     this.#staffConnections.delete(connection);
     record.wrong++;
-    // A token that did not need room takes none, or it could put a budget in debt for any length of time.
+    // A staff connection skips the budgets, so its wrong tokens must not overdraw them and lock everyone else out.
     for (const budget of [record.budget, this.#all]) if (budget.hasRoom) budget.spend();
     return 'wrong';
   }

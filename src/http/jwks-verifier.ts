@@ -1,3 +1,6 @@
+// The usual libraries behave differently while the key set cannot be read. jose then rejects every token once its copy
+// is stale, and fetches again for each one. get-jwks fetches for every unknown key id, and cannot convert Ed25519 keys.
+
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
 import { type Algorithm, createDecoder, createVerifier, type VerifierOptions } from 'fast-jwt';
 import { z } from 'zod';
@@ -11,7 +14,7 @@ export type VerifyToken = (token: string) => Claims | Promise<Claims>;
 
 /** A key that the shop has withdrawn is trusted for this long at most, while its key set can be read. */
 const REFRESH_MS = 60_000;
-/** Made-up key ids must not turn us into a flood on the shop's login. */
+/** Tokens with made-up key ids cause at most one request to the shop's login in this time. */
 const COOL_DOWN_MS = 1000;
 /** Polls repeat a token, and a public-key signature costs as much as the rest of a request. */
 const CACHED_TOKENS = 10_000;
@@ -97,7 +100,7 @@ export class JwksVerifier {
     }
   }
 
-  /** Gives nothing for a key that cannot verify, which must not cost us the others. */
+  /** A key that cannot be used is left out, so that the other keys of the set still work. */
   #verifierOf(entry: unknown): [kid: string | undefined, VerifyToken][] {
     try {
       const jwk = publishedKey.parse(entry);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 
-/** A route has one spelling, so that a proxy's rule for a path cannot be passed by another. */
+/** A route has one spelling, so that another spelling cannot get past a proxy's rule for that path. */
 export const ROUTER_OPTIONS = { sensitive: true, strict: true };
 
 /**

@@ -29,7 +29,7 @@ export class RateLimit implements Job {
   readonly #allowed: number;
   readonly #share: Script<number[]>;
   readonly #clock: { now(): number };
-  /** By hash. Callers who collide are merely tracked sooner. */
+  /** Indexed by a hash of the caller. Callers whose hashes collide get a count of their own sooner, which is harmless. */
   readonly #tallies = new Uint8Array(TALLIES);
   readonly #seed = randomInt(2 ** 32);
   readonly #counts = new Map<string, Count>();

@@ -9,7 +9,7 @@ import { CsvFile, PlainText } from './bodies.ts';
 import { CachedJson } from './cached-json.ts';
 import type { Body } from './large-replies.ts';
 import { LargeReplies, SMALL_BODY_BYTES } from './large-replies.ts';
-import { problemJson } from './problem.ts';
+import { PLAIN, problemJson } from './problem.ts';
 import type { AnyRoute, HandlerResult } from './route.ts';
 
 const MAX_RETRY_SECONDS = 3;
@@ -56,9 +56,9 @@ export function refusalReply({ res, app }: Context, refusal: Refusal): Reply {
     // Jittered, so that a crowd that was refused together does not return together.
     const seconds = 1 + Math.floor(Math.random() * MAX_RETRY_SECONDS);
     headers.push('Retry-After', `${seconds}`);
-    // A proxy's connection is not paused, as it carries other clients' requests too. Nor is one whose request timed out
-    // in the queue, which has a detail: its next answer would come too late during an outage.
-    if (refusal.code === 'overloaded' && !refusal.detail && !app.proxy) pauseConnection(res, seconds);
+    // Only a request that was refused at once pauses its connection. After one that timed out in the queue, the next
+    // answer would come too late. A proxy's connection is never paused, as it carries other clients' requests too.
+    if (refusal === PLAIN.overloaded && !app.proxy) pauseConnection(res, seconds);
   }
   return { status, headers, body: problemJson(refusal) };
 }
@@ -102,7 +102,7 @@ async function csvReply(ctx: Context, { name, pages }: CsvFile): Promise<Reply> 
   async function* chunks(): AsyncGenerator<Buffer> {
     for (; !page.done; page = await iterator.next()) {
       const body = { parts: [page.value], shared: false };
-      // A download that has begun goes on even with no room, as it holds no more than it did for its last page.
+      // A download that has begun goes on even if the budget is used up, as it holds no more than it did for its last page.
       largeReplies.makeRoom(body, true);
       yield* largeReplies.chunks(ctx.res, body);
     }

@@ -9,7 +9,7 @@ export class Batcher<T> {
   #waiting: T[] = [];
   #running = false;
 
-  /** `handle` answers for its own failures: it must not reject. */
+  /** `handle` must not reject: it deals with its own failures. */
   constructor(cap: number, handle: (batch: T[]) => Promise<void>) {
     this.#cap = cap;
     this.#handle = handle;
@@ -28,13 +28,13 @@ export class Batcher<T> {
     if (!this.#running) void this.#run();
   }
 
-  /** For items that have had their turn and must keep their place. */
+  /** Puts items back at the front of the queue. */
   putBack(items: T[]): void {
     this.#waiting = items.concat(this.#waiting);
     if (!this.#running) void this.#run();
   }
 
-  /** For a batch that picks its items late. The others keep their order. */
+  /** Removes and returns up to `most` waiting items that fit. The others keep their order. */
   take(most: number, fits: (item: T) => boolean): T[] {
     const taken: T[] = [];
     this.#waiting = this.#waiting.filter((item) => !(taken.length < most && fits(item) && taken.push(item)));

@@ -5,7 +5,7 @@ export class TokenSigner<Contents extends object> {
   readonly sign: (contents: Contents) => string;
   readonly #verify: (token: string) => Contents;
 
-  /** A token of one `purpose` is worthless for another. */
+  /** A token that was signed for one `purpose` is rejected for any other. */
   constructor(key: Buffer, purpose: string) {
     this.sign = createSigner({ key, algorithm: 'HS256', aud: purpose, noTimestamp: true });
     this.#verify = createVerifier({ key, algorithms: ['HS256'], allowedAud: purpose });

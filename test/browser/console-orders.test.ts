@@ -24,7 +24,7 @@ describe("The console's actions", () => {
   const visit = (path: string, options = {}) => browser.open(consoleUrl(shop, path), options);
   const paidOrder = async (sale, purchase = {}) => bodyOf(await shop.pay(await shop.buy(sale, purchase)));
 
-  for (const [screen, options] of Object.entries({ desk: {}, phone: PHONE })) {
+  for (const [screen, options] of Object.entries({ desktop: {}, phone: PHONE })) {
     it(
       `leave a sale paused after a slow double click on Pause, on a ${screen}`,
       browser.cleanly(async () => {
@@ -47,7 +47,7 @@ describe("The console's actions", () => {
     browser.cleanly(async () => {
       const sale = await shop.sale({ rehearsal: true });
       const orders = [await paidOrder(sale), await paidOrder(sale)];
-      for (const order of orders) bodyOf(await shop.step('cancel', order));
+      for (const order of orders) bodyOf(await shop.transition('cancel', order));
       const page = await visit(`/sales/${sale.id}`);
       await page.getByRole('main').getByRole('link', { name: 'Refunds' }).click();
       const row = page.locator('tr', { hasText: orders[0].paymentId });
@@ -94,7 +94,7 @@ describe("The console's actions", () => {
       await alert(page, /paid/).waitFor();
       expect(await shop.read(`/orders/${order.id}`)).to.include({ status: 'paid' });
 
-      await justBefore(page, '**/ship', () => shop.step('cancel', order));
+      await justBefore(page, '**/ship', () => shop.transition('cancel', order));
       await button(page, 'Mark as shipped').click();
       await status(page, 'Cancelled').waitFor();
       await alert(page, /cancelled/).waitFor();
@@ -122,7 +122,7 @@ describe("The console's actions", () => {
       const page = await visit(`/orders/${(await shop.buy(await shop.sale({ price: 0 }))).id}`);
       await page.getByText('Free, so nothing to pay').waitFor();
       const [dialog] = await Promise.all([page.waitForEvent('dialog'), button(page, 'Cancel order').click()]);
-      expect(dialog.message()).to.include('free order').and.not.include('owed');
+      expect(dialog.message()).to.include('free order').and.not.include('refund');
       await status(page, 'Cancelled').waitFor();
     }),
   );
@@ -138,7 +138,7 @@ describe("The console's actions", () => {
       expect(await row('Unmatched payments').innerText()).to.include('$24.95');
       await expectAccessible(page);
       await button(page, 'Make refund due').click();
-      await row('Refunds owed').waitFor();
+      await row('Refunds due').waitFor();
       await row('Unmatched payments').waitFor({ state: 'detached' });
     }),
   );

@@ -35,7 +35,7 @@ describe("The operator's console", () => {
   }
 
   it(
-    'turns a wrong token away, and keeps the right one until signing out',
+    'refuses a wrong token, and keeps the right one until signing out',
     browser.cleanly(async () => {
       const page = await browser.open(`${origin()}/admin`, { ...PHONE, expects: /status of 401/ });
       await submit(page, 'Sign in', { "Operator's token": 'not-the-token' });
@@ -250,7 +250,7 @@ describe("The operator's console", () => {
   );
 
   it(
-    'cancels a paid order, and marks the refund that is then owed',
+    'cancels a paid order, and marks the refund that is then due',
     browser.cleanly(async () => {
       const order = await paidOrder(await shop.sale());
       const page = await visit(`/orders/${order.id}`, PHONE);
@@ -310,7 +310,7 @@ describe("The operator's console", () => {
       const name = `<img src=x onerror=alert(1)>${'W'.repeat(60)}`;
       const sale = await shop.sale({ sku: (await shop.item({ name, description: name })).sku });
       const order = await paidOrder(sale, { buyer: name, metadata: { name } }, name);
-      bodyOf(await shop.step('cancel', order));
+      bodyOf(await shop.transition('cancel', order));
       const paths = [
         '/items',
         `/items/edit?sku=${sale.sku}`,

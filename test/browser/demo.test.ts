@@ -50,7 +50,7 @@ describe('The demo', () => {
       }),
     );
 
-    it('sends no crowd for a stranger', async () => {
+    it('sends no crowd for an unknown caller', async () => {
       const json = { buyers: 1, units: 1 };
       expectProblem(await send(storefront, 'POST', '/demo/crowds', { json }), 401, 'unauthorized');
     });

@@ -94,7 +94,7 @@ describe('the pages of the storefront', () => {
       const sale = await shop.sale({ limitPerBuyer: 3, payWithinSeconds: 600 });
       const shipped = await shop.buy(sale, { buyer: 'ann' });
       bodyOf(await shop.pay(shipped));
-      bodyOf(await shop.step('ship', shipped, {}));
+      bodyOf(await shop.transition('ship', shipped, {}));
       const unpaid = await shop.buy(sale, { buyer: 'ann', quantity: 2 });
       const page = await arrive('orders', { ...PHONE, buyer: 'ann' });
       const cardOf = ({ id }) => page.locator('.order', { hasText: id });
@@ -250,7 +250,7 @@ describe('the pages of the storefront', () => {
       'when it is shipped',
       cleanly(async () => {
         const { order, page } = await watch({ paid: true });
-        bodyOf(await shop.step('ship', order, {}));
+        bodyOf(await shop.transition('ship', order, {}));
         await seesInTime(page, 'Shipped');
       }),
     );
@@ -259,7 +259,7 @@ describe('the pages of the storefront', () => {
       'when it is cancelled after its payment',
       cleanly(async () => {
         const { order, page } = await watch({ paid: true });
-        bodyOf(await shop.step('cancel', order, {}));
+        bodyOf(await shop.transition('cancel', order, {}));
         await seesInTime(page, 'The shop refunds your $19.99.');
         await expectAccessible(page);
       }),

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import pLimit from 'p-limit';
 import { run } from '../support/program.ts';
-import { LIVE, liveUnits, violationsInAnswers, violationsInRows } from '../support/violations.ts';
+import { groupBy, LIVE, liveUnits, violationsInAnswers, violationsInRows } from '../support/violations.ts';
 import { eventually } from '../support/wait.ts';
 import type { Buyers } from './buyers.ts';
 import type { Cluster } from './cluster.ts';
@@ -13,7 +13,7 @@ import type { Operator } from './operator.ts';
 import type { OrderRecord } from './order-history.ts';
 import { untrueRefusals } from './refusals.ts';
 import type { Offer, RunLog } from './run-log.ts';
-import { buyersOverLimit, groupBy, recordedMoves, Timeline } from './timeline.ts';
+import { buyersOverLimit, recordedMoves, Timeline } from './timeline.ts';
 import { waitForPass } from './waiting-room.ts';
 
 const SAMPLE_MS = 500;

@@ -26,7 +26,7 @@ export class Buyers {
   /** One buyer after another. Each begins at `home`, so that one stalled instance does not collect the whole crowd. */
   async queueAt(home: InstanceSlot, openSales: Offer[], over: AbortSignal) {
     while (!over.aborted) {
-      // The first two openSales hold the large sales.
+      // The first two places hold the large sales.
       const offer = this.random.pick(this.random.chance(0.85) ? openSales.slice(0, 2) : openSales.slice(2));
       if (!offer.isGated) await this.visit(this.#intentFor(offer), home);
     }

@@ -95,11 +95,11 @@ export class Caller {
     return { status: 'refused', code };
   }
 
-  /** Tries `step` until it gives something. */
-  async repeat<T>(what: string, step: (tries: number) => Promise<T | undefined>): Promise<T> {
+  /** Tries `attempt` until it gives something. */
+  async repeat<T>(what: string, attempt: (tries: number) => Promise<T | undefined>): Promise<T> {
     const deadline = performance.now() + GIVE_UP_MS;
     for (let tries = 0; performance.now() < deadline; tries++) {
-      const result = await step(tries);
+      const result = await attempt(tries);
       if (result !== undefined) return result;
       await delay(this.random.between(20, Math.min(100 * 2 ** tries, 800)));
     }

@@ -12,10 +12,10 @@ describe('a chaos run', () => {
     const first = ['kill -9 an instance', 'leave a sale locked', 'stop MySQL past the time to pay'];
     const size = { seconds: 20, faults: 12, orders: 2000 };
     const report = await runChaos({ seed: 137, broker: 'rocketmq', ...size, first, cutsGrace: true });
-    const { violations, refusals, queuedAnswers, samples, steps, events, passRequests } = report.log;
+    const { violations, refusals, queuedAnswers, samples, transitions, events, passRequests } = report.log;
     expect(violations, closingFigures(report)).to.be.empty;
     expect(refusals.counts).to.include.keys('sold_out', 'limit_reached');
-    expect(steps.counts).to.include.keys(
+    expect(transitions.counts).to.include.keys(
       'pay: done',
       'pay: refund_due',
       'pay: wrong_amount',

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import pTimeout from 'p-timeout';
-import { STEP_COMMIT } from '../failures/helpers.ts';
+import { TRANSITION_COMMIT } from '../failures/helpers.ts';
 import { type Aim, type Fault, type FaultProxy, ORDER_COMMIT } from '../support/fault-proxy.ts';
 import type { Cluster, ServerName } from './cluster.ts';
 import type { InstanceSlot } from './instance-slot.ts';
@@ -37,9 +37,13 @@ export function shortFaults(cluster: Cluster): FaultKind[] {
     onOneLink("drop a COMMIT's reply", 20, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'cut' }),
     onOneLink('stall a COMMIT', 8, toMysql, { at: ORDER_COMMIT, on: 'request', fault: 'stall' }),
     onOneLink("stall a COMMIT's reply", 8, toMysql, { at: ORDER_COMMIT, on: 'reply', fault: 'stall' }),
-    onOneLink("drop a step's COMMIT", 10, toMysql, { at: STEP_COMMIT, on: 'request', fault: 'cut' }),
-    onOneLink("drop the reply to a step's COMMIT", 14, toMysql, { at: STEP_COMMIT, on: 'reply', fault: 'cut' }),
-    onOneLink("stall a step's COMMIT", 8, toMysql, { at: STEP_COMMIT, on: 'request', fault: 'stall' }),
+    onOneLink("drop a transition's COMMIT", 10, toMysql, { at: TRANSITION_COMMIT, on: 'request', fault: 'cut' }),
+    onOneLink("drop the reply to a transition's COMMIT", 14, toMysql, {
+      at: TRANSITION_COMMIT,
+      on: 'reply',
+      fault: 'cut',
+    }),
+    onOneLink("stall a transition's COMMIT", 8, toMysql, { at: TRANSITION_COMMIT, on: 'request', fault: 'stall' }),
     onOneLink("drop a consumer's reply", 10, toMysql, {
       at: [/UPDATE items/, /\bCOMMIT\b/],
       on: 'reply',

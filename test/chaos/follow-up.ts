@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ADMIN_TOKEN } from '../support/tokens.ts';
 import type { Caller } from './caller.ts';
-import type { StepName } from './order-history.ts';
+import type { TransitionName } from './order-history.ts';
 import type { Random } from './random.ts';
 import type { RunLog } from './run-log.ts';
 
@@ -72,9 +72,9 @@ export class FollowUp {
     if (random.chance(0.03)) await pay('first');
   }
 
-  #take(step: StepName, { id, token }: Placed, notice?: { paymentId: string; amount: number }) {
-    const isBuyers = step === 'cancelAsBuyer' || step === 'receive';
-    const path = `/v1${isBuyers ? '' : '/admin'}/orders/${id}/${step.replace(/As.*/, '')}`;
+  #take(transition: TransitionName, { id, token }: Placed, notice?: { paymentId: string; amount: number }) {
+    const isBuyers = transition === 'cancelAsBuyer' || transition === 'receive';
+    const path = `/v1${isBuyers ? '' : '/admin'}/orders/${id}/${transition.replace(/As.*/, '')}`;
     return this.caller.repeat(path, async () => {
       const sentAt = performance.now();
       const request = { method: 'POST', path, token: isBuyers ? token : ADMIN_TOKEN, json: notice ?? {} } as const;
@@ -82,8 +82,8 @@ export class FollowUp {
       const status = reply?.status === 200 ? reply.body.status : undefined;
       const answer = !reply || reply.status === 503 ? 'unknown' : status ? 'done' : reply.body.code;
       const times = { sentAt, answeredAt: performance.now(), answeredOn: Date.now() };
-      this.log.historyOf(id).steps.push({ step, ...notice, ...times, answer, status });
-      this.log.steps.add(`${step}: ${answer}`);
+      this.log.historyOf(id).transitions.push({ transition, ...notice, ...times, answer, status });
+      this.log.transitions.add(`${transition}: ${answer}`);
       return answer === 'unknown' ? undefined : answer;
     });
   }

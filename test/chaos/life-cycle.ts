@@ -1,8 +1,8 @@
 // Judges one order's life: its row and its payments, against what its callers and the feed's reader were told.
 import { isUnmatched } from '../support/money.ts';
-import { type OrderRecord, pathOf, type StepName, type StepTry } from './order-history.ts';
+import { type OrderRecord, pathOf, type TransitionName, type TransitionTry } from './order-history.ts';
 
-const RULES: Record<StepName, { from: string[]; to: string }> = {
+const RULES: Record<TransitionName, { from: string[]; to: string }> = {
   pay: { from: ['unpaid', 'expired'], to: 'paid' },
   ship: { from: ['paid'], to: 'shipped' },
   receive: { from: ['shipped'], to: 'received' },
@@ -28,22 +28,24 @@ function* inPath(order: OrderRecord) {
       if (on < Number(order.pay_by)) yield 'expired before its deadline';
       continue;
     }
-    const wasAsked = order.history.steps.some(
-      ({ step, answer }) =>
-        RULES[step].to === status && RULES[step].from.includes(before.status) && ['done', 'unknown'].includes(answer),
+    const wasAsked = order.history.transitions.some(
+      ({ transition, answer }) =>
+        RULES[transition].to === status &&
+        RULES[transition].from.includes(before.status) &&
+        ['done', 'unknown'].includes(answer),
     );
     if (!wasAsked) yield `went from ${before.status} to ${status}, which no accepted request could do`;
   }
 }
 
 function* inAnswers(order: OrderRecord, payments: any[]) {
-  for (const attempt of order.history.steps) {
-    if (!isTrue(attempt, order, payments)) yield `was untruly answered ${attempt.answer} for ${attempt.step}`;
+  for (const attempt of order.history.transitions) {
+    if (!isTrue(attempt, order, payments)) yield `was untruly answered ${attempt.answer} for ${attempt.transition}`;
   }
 }
 
 function isTrue(
-  { step, answer, status, paymentId, amount, sentAt, answeredOn }: StepTry,
+  { transition, answer, status, paymentId, amount, sentAt, answeredOn }: TransitionTry,
   order: OrderRecord,
   payments: any[],
 ) {
@@ -51,9 +53,9 @@ function isTrue(
   // The statuses that it may have had between the request and the answer.
   const oldest = path.findLastIndex(({ knownAt }) => knownAt < sentAt);
   const possible = path.filter(({ on }, index) => index >= oldest && on <= answeredOn).map((stage) => stage.status);
-  const { from, to } = RULES[step];
+  const { from, to } = RULES[transition];
   const taken = path.findIndex((stage) => stage.status === to);
-  const afterStep = taken < 0 ? [] : path.slice(taken).map((stage) => stage.status);
+  const afterTransition = taken < 0 ? [] : path.slice(taken).map((stage) => stage.status);
   const payment = payments.find((row) => row.payment_id === paymentId);
   const isRefundDue = Boolean(payment?.refund) && Number(payment.refund_due_at) <= answeredOn;
 
@@ -61,10 +63,10 @@ function isTrue(
     case 'unknown':
       return true;
     case 'done':
-      if (step === 'pay' && (!payment?.accepted || status === 'cancelled')) return false;
-      return possible.includes(status!) && afterStep.includes(status!);
+      if (transition === 'pay' && (!payment?.accepted || status === 'cancelled')) return false;
+      return possible.includes(status!) && afterTransition.includes(status!);
     case 'wrong_status':
-      return step !== 'pay' && possible.some((was) => !from.includes(was) && !afterStep.includes(was));
+      return transition !== 'pay' && possible.some((was) => !from.includes(was) && !afterTransition.includes(was));
     case 'refund_due':
       return isRefundDue && (payment.refund_reason !== 'expired' || order.expired_at <= payment.refund_due_at);
     case 'wrong_amount':
@@ -78,7 +80,7 @@ function isTrue(
 
 /** The ids of the order's own payments that were reported with its total, or with another amount. */
 function reported(order: OrderRecord, withTotal: boolean) {
-  const notices = order.history.steps.filter(
+  const notices = order.history.transitions.filter(
     ({ paymentId, amount }) => isOwnPayment(paymentId, order) && (amount === totalOf(order)) === withTotal,
   );
   return [...new Set(notices.map(({ paymentId }) => paymentId!))];
@@ -114,22 +116,22 @@ function* inPayments(order: OrderRecord, rows: any[]) {
     const isKept = Boolean(wasAccepted) && order.status !== 'cancelled';
     if (isKept === Boolean(refund)) yield `has ${id} ${isKept ? 'both kept and' : 'neither kept nor'} due for refund`;
   }
-  const owed = payments.filter(({ refund }) => refund).map((payment) => payment.payment_id);
+  const due = payments.filter(({ refund }) => refund).map((payment) => payment.payment_id);
   const { refunds } = order.history;
-  if (!haveSameMembers(owed, refunds)) yield `owes [${owed.join()}], but the refunds list [${refunds.join()}]`;
+  if (!haveSameMembers(due, refunds)) yield `has refunds due [${due.join()}], but the refunds list [${refunds.join()}]`;
 }
 
 function* inEvents(order: OrderRecord, payments: any[]) {
   const seen = order.history.events.map(({ name }) => name);
   const path = pathOf(order).map(({ status }) => status);
-  const owed = payments.filter(({ refund }) => refund);
+  const due = payments.filter(({ refund }) => refund);
   const isPossible =
-    haveSameMembers(seen, [...path, ...owed.map((payment) => payment.payment_id)]) &&
+    haveSameMembers(seen, [...path, ...due.map((payment) => payment.payment_id)]) &&
     seen.filter((name) => path.includes(name)).join() === path.join() &&
-    owed.every(({ payment_id: id, refund_reason: reason }) =>
+    due.every(({ payment_id: id, refund_reason: reason }) =>
       seen.slice(0, seen.indexOf(id)).includes(REFUND_DUE_AFTER[reason]),
     );
-  if (!isPossible) yield `was [${path.join()}] and owes ${owed.length}, but the feed had [${seen.join()}]`;
+  if (!isPossible) yield `was [${path.join()}] with ${due.length} refunds due, but the feed had [${seen.join()}]`;
 }
 
 function totalOf(order: OrderRecord) {

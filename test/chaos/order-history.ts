@@ -1,15 +1,15 @@
-export type StepName = 'pay' | 'ship' | 'receive' | 'cancelAsBuyer' | 'cancelAsOperator';
+export type TransitionName = 'pay' | 'ship' | 'receive' | 'cancelAsBuyer' | 'cancelAsOperator';
 
-/** One request for a step, as its caller saw it. */
-export interface StepTry {
-  step: StepName;
+/** One request for a transition, as its caller saw it. */
+export interface TransitionTry {
+  transition: TransitionName;
   paymentId?: string;
   amount?: number;
   sentAt: number;
   answeredAt: number;
   /** By the wall clock, which MySQL shares. */
   answeredOn: number;
-  /** `done` or a problem's code. After a lost answer or a 503 it is `unknown`: the step may have been taken. */
+  /** `done` or a problem's code. After a lost answer or a 503 it is `unknown`: the transition may have been taken. */
   answer: string;
   /** The order's status in an answer of `done`. */
   status?: string;
@@ -17,7 +17,7 @@ export interface StepTry {
 
 /** All that was heard of one order after it was placed. */
 export class OrderHistory {
-  readonly steps: StepTry[] = [];
+  readonly transitions: TransitionTry[] = [];
   /** In the feed's order. The name is the status that the order took, or the id of a payment that is due for refund. */
   readonly events: { name: string; seenAt: number }[] = [];
   /** The payments that the operator's list of refunds has. */
@@ -29,7 +29,7 @@ export class OrderHistory {
   knownAt(status: string) {
     return Math.min(
       ...this.events.filter(({ name }) => name === status).map(({ seenAt }) => seenAt),
-      ...this.steps.filter((step) => step.status === status).map(({ answeredAt }) => answeredAt),
+      ...this.transitions.filter((transition) => transition.status === status).map(({ answeredAt }) => answeredAt),
     );
   }
 }

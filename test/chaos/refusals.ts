@@ -1,6 +1,7 @@
+import { groupBy } from '../support/violations.ts';
 import type { OrderRecord } from './order-history.ts';
 import type { Offer } from './run-log.ts';
-import { groupBy, Timeline, widestMoves } from './timeline.ts';
+import { Timeline, widestMoves } from './timeline.ts';
 
 interface Ask {
   buyer: string;
@@ -58,7 +59,7 @@ export function* untrueRefusals(offers: Offer[], orders: OrderRecord[], payments
     }
     for (const order of own) {
       for (const { payment_id: paymentId } of turnedAway.get(order.id) ?? []) {
-        const notices = order.history.steps.filter((step) => step.paymentId === paymentId);
+        const notices = order.history.transitions.filter((transition) => transition.paymentId === paymentId);
         const ask = {
           buyer: order.buyer_id,
           quantity: order.quantity,

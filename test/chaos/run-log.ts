@@ -50,8 +50,8 @@ export class RunLog {
   readonly violations: string[] = [];
   readonly faults = new Tally();
   readonly refusals = new Tally();
-  /** By step and answer. */
-  readonly steps = new Tally();
+  /** By transition and answer. */
+  readonly transitions = new Tally();
   readonly events = new Tally();
   readonly passRequests = new Tally();
   /** Those that outlasted the time to pay. */

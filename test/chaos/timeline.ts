@@ -1,3 +1,4 @@
+import { groupBy } from '../support/violations.ts';
 import { type OrderRecord, pathOf } from './order-history.ts';
 
 /** Units taken or, below 0, given back. */
@@ -43,7 +44,9 @@ export function recordedMoves(order: OrderRecord): Move[] {
 export function widestMoves({ history, quantity, expired_at, paid_at }: OrderRecord, askedAt: number): Move[] {
   const spans = [[askedAt, history.knownAt(expired_at ? 'expired' : 'cancelled')]];
   if (expired_at && paid_at) {
-    const paidFrom = Math.min(...history.steps.filter(({ step }) => step === 'pay').map(({ sentAt }) => sentAt));
+    const paidFrom = Math.min(
+      ...history.transitions.filter(({ transition }) => transition === 'pay').map(({ sentAt }) => sentAt),
+    );
     const until = history.knownAt('cancelled');
     if (paidFrom <= spans[0]![1]!) spans[0]![1] = until;
     else spans.push([paidFrom, until]);
@@ -54,16 +57,6 @@ export function widestMoves({ history, quantity, expired_at, paid_at }: OrderRec
       { at: to!, units: -quantity },
     ])
     .filter(({ at }) => Number.isFinite(at));
-}
-
-export function groupBy<T>(rows: T[], keyOf: (row: T) => string) {
-  const groups = new Map<string, T[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(row);
-  }
-  return groups;
 }
 
 /** `orders` are all those of one campaign, or of one sale that is in none. */

@@ -269,7 +269,7 @@ describe('the client', () => {
 
   it('does not buy again when its own order is cancelled before the answer comes', async () => {
     fates.push(async () => {
-      bodyOf(await shop.step('cancel', (await made())[0]));
+      bodyOf(await shop.transition('cancel', (await made())[0]));
       return 'bad gateway';
     });
     const order = await newClient().buy(sale.id);

@@ -101,10 +101,10 @@ describe('MySQL over TLS, for users with the least privileges', () => {
     bodyOf(await shop.admin('PATCH', `/items/${sale.sku}`, { name: 'Théière 🫖' }));
     for (const path of [`/items/${sale.sku}`, `/sales/${sale.id}`]) bodyOf(await shop.restock(path, 1));
     const order = await shop.buy(sale, { metadata: { size: 42, note: "it's \\ é" } });
-    bodyOf(await shop.step('extend', order, { payBy: secondsFromNow(3600) }));
+    bodyOf(await shop.transition('extend', order, { payBy: secondsFromNow(3600) }));
     await shop.expire(order);
     bodyOf(await shop.pay(order));
-    bodyOf(await shop.step('ship', order));
+    bodyOf(await shop.transition('ship', order));
     expect(bodyOf(await shop.receive(order)).metadata).to.deep.equal({ size: 42, note: "it's \\ é" });
 
     const cancelled = (await shop.outcome(await shop.enqueue(sale))).order;

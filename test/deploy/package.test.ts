@@ -187,7 +187,7 @@ describe('The package', function () {
         expect(await stopAll()).to.deep.equal([0, 0]);
       });
 
-      it("loads its mends to RocketMQ's client, on the version that they were written for", async () => {
+      it("loads its patches to RocketMQ's client, on the version that they were written for", async () => {
         const versionIn = async (dir: string) =>
           JSON.parse(await readFile(join(dir, 'node_modules/rocketmq-client-nodejs/package.json'), 'utf8')).version;
         expect(await versionIn(shop)).to.equal(await versionIn('.'));

@@ -162,7 +162,7 @@ describe('RabbitMQ', function () {
     await expectEachConsumerGets(await connect(server.url, namespace), ['before', 'after']);
   });
 
-  it('counts as away during a resource alarm, while its queues are still emptied, and comes back', async () => {
+  it('counts as down during a resource alarm, while its queues are still emptied, and comes back', async () => {
     const namespace = takeNamespace();
     const producer = await connect(server.url, namespace, []);
     await publish(producer, 'before');

@@ -164,7 +164,7 @@ describe('With a RocketMQ of its own, and the sweeper out of the way', () => {
     });
   });
 
-  describe('when the broker goes away between the MySQL commit and the message commit', () => {
+  describe('when the broker goes down between the MySQL commit and the message commit', () => {
     const shop = useDeployment(PLAN);
     let mysql: FaultProxy;
     // One instance lives through every outage.

@@ -11,7 +11,7 @@ export const PURCHASE = { buyer: 'A', key: 'first' };
 /** The first packet of step 3b. */
 export const SALE_LOCK = [/FROM sales [^;]*FOR UPDATE[^]*FROM orders/];
 /** The COMMIT of a payment, a cancellation or an expiry. */
-export const STEP_COMMIT = [/UPDATE orders /, /\bCOMMIT\b/];
+export const TRANSITION_COMMIT = [/UPDATE orders /, /\bCOMMIT\b/];
 /** The pre-decrement, and not the scripts that share counts at any time. */
 export const REDIS_SCRIPT = [/\beval[^]*dropped-holds/i];
 

@@ -17,8 +17,8 @@ import {
   NO_SWEEPER,
   PURCHASE,
   REDIS_SCRIPT,
-  STEP_COMMIT,
   startBehindProxies,
+  TRANSITION_COMMIT,
   untilExpired,
 } from './helpers.ts';
 
@@ -148,7 +148,7 @@ const RESTOCK_STEPS = {
 async function holdReturn({ shop, sale, api, send }: Scene, role: Role, on: Aim['on']) {
   const victim = role === 'api' ? api : await startBehindProxies(shop, role);
   if (role === 'worker') await settled(shop, sale);
-  const held = victim.mysql.strike({ at: STEP_COMMIT, on, fault: 'stall' });
+  const held = victim.mysql.strike({ at: TRANSITION_COMMIT, on, fault: 'stall' });
   // Its caller hears nothing, or nothing new. The retry is what is judged.
   send().catch(() => {});
   await held;

@@ -11,8 +11,8 @@ import {
   latestLog,
   NO_SWEEPER,
   PURCHASE,
-  STEP_COMMIT,
   startBehindProxies,
+  TRANSITION_COMMIT,
   timed,
   timeToSell,
 } from './helpers.ts';
@@ -108,7 +108,7 @@ describe('a broken link to MySQL, with the sweeper out of the way', () => {
       const sale = await shop.sale();
       const { id, total } = await shop.buy(sale);
       const pay = () => shop.admin('POST', `/orders/${id}/pay`, { paymentId: 'only', amount: total });
-      const [first] = await Promise.all([pay(), mysql.strike({ at: STEP_COMMIT, on: 'reply', fault: 'cut' })]);
+      const [first] = await Promise.all([pay(), mysql.strike({ at: TRANSITION_COMMIT, on: 'reply', fault: 'cut' })]);
       expectProblem(first, 503, 'unavailable');
       const paid = await shop.read(`/orders/${id}`);
       expect(paid).to.include({ status: 'paid', paymentId: 'only' });
@@ -119,8 +119,8 @@ describe('a broken link to MySQL, with the sweeper out of the way', () => {
       expect(await audit(shop, sale)).to.equal(1);
     },
 
-    'cut before COMMIT arrives, and MySQL stays away: 202, then refused': staysDownAfterCommit('request', 'cut'),
-    'cut after COMMIT ran, and MySQL stays away: 202, then the order': staysDownAfterCommit('reply', 'cut'),
+    'cut before COMMIT arrives, and MySQL stays down: 202, then refused': staysDownAfterCommit('request', 'cut'),
+    'cut after COMMIT ran, and MySQL stays down: 202, then the order': staysDownAfterCommit('reply', 'cut'),
     'silent after COMMIT ran, and it stays so: 202, then the order': staysDownAfterCommit('reply', 'swallow'),
     'every link is cut: prompt refusals, then selling with no restart': outage('cut'),
     'every link is silent: answers in time, then selling with no restart': outage('swallow'),

@@ -22,10 +22,10 @@ describe('CORS_ORIGINS', () => {
   const CORS_ORIGINS = 'http://localhost:5173, HTTPS://Shop.Example.com:443/';
   const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { CORS_ORIGINS } });
 
-  async function expectClosedTo(stranger: string, via?: Instance) {
+  async function expectClosedTo(otherOrigin: string, via?: Instance) {
     for (const method of ['GET', 'OPTIONS']) {
-      const answer = await shop.call(method, '/v1/orders', { via, headers: { origin: stranger, ...asking } });
-      expect(answer.headers, stranger).not.to.have.property('access-control-allow-origin');
+      const answer = await shop.call(method, '/v1/orders', { via, headers: { origin: otherOrigin, ...asking } });
+      expect(answer.headers, otherOrigin).not.to.have.property('access-control-allow-origin');
     }
   }
 

@@ -35,9 +35,9 @@ describe('/openapi.json', () => {
   async function takeEveryStep(sale) {
     const buy = () => shop.buy(sale, { buyer: 'ann', metadata: { size: 42 } });
     const [kept, refunded, dropped] = await Promise.all([buy(), buy(), buy()]);
-    await shop.step('extend', kept, { payBy: secondsFromNow(3600) });
+    await shop.transition('extend', kept, { payBy: secondsFromNow(3600) });
     await Promise.all([shop.pay(kept), shop.pay(refunded), shop.cancel(dropped)]);
-    await Promise.all([shop.step('ship', kept), shop.step('cancel', refunded)]);
+    await Promise.all([shop.transition('ship', kept), shop.transition('cancel', refunded)]);
     await shop.receive(kept);
     expectProblem(await shop.cancel(kept), 409, 'wrong_status');
     expectProblem(await shop.pay(dropped), 409, 'refund_due');

@@ -148,9 +148,9 @@ export class Client {
     return this.call('POST', `/v1/orders/${order.id}/receive`, { token: tokenFor(order.buyerId), ...call });
   }
 
-  /** A step that the operator takes. */
-  step(step: 'extend' | 'ship' | 'cancel', order: { id: string }, json?: unknown, call: Call = {}) {
-    return this.admin('POST', `/orders/${order.id}/${step}`, json, call);
+  /** A transition that the operator takes. */
+  transition(transition: 'extend' | 'ship' | 'cancel', order: { id: string }, json?: unknown, call: Call = {}) {
+    return this.admin('POST', `/orders/${order.id}/${transition}`, json, call);
   }
 
   async poll(attempt: Attempt, call: Call = {}) {

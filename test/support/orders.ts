@@ -13,7 +13,7 @@ export async function reread(shop: Deployment, order: { id: string }) {
   return withoutShopMetadata(await shop.read(`/orders/${order.id}`));
 }
 
-/** The order in the answer to a step, whoever took it. */
+/** The order in the answer to a transition, whoever took it. */
 export function orderIn(answer: Answer) {
   return withoutShopMetadata(bodyOf(answer));
 }

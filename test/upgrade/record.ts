@@ -59,19 +59,19 @@ async function everyStatus(shop: Deployment) {
   const buy = (buyer: string, purchase = {}) => shop.buy(sale, { buyer, key: 'first', ...purchase });
 
   await buy('张三', { quantity: 3, metadata: { 备注: '请轻放 🫖' } });
-  bodyOf(await shop.step('extend', await buy('extended', { metadata: 'x' }), { payBy: secondsFromNow(2 * DAY) }));
+  bodyOf(await shop.transition('extend', await buy('extended', { metadata: 'x' }), { payBy: secondsFromNow(2 * DAY) }));
   await buyAndPay(shop, sale, 'paid', { metadata: ['a', 1, null] });
   const shipped = await buyAndPay(shop, sale, 'shipped', { metadata: { size: 42, tracking: 'mine' } });
-  bodyOf(await shop.step('ship', shipped, { metadata: { tracking: '1Z999', carrier: 'UPS' } }));
+  bodyOf(await shop.transition('ship', shipped, { metadata: { tracking: '1Z999', carrier: 'UPS' } }));
   const received = await buyAndPay(shop, sale, 'received');
-  bodyOf(await shop.step('ship', received));
+  bodyOf(await shop.transition('ship', received));
   bodyOf(await shop.receive(received));
   bodyOf(await shop.pay(received, { paymentId: 'pay-received-again' }), 409);
 
   const cancelled = bodyOf(await shop.cancel(await buy('cancelled')));
   bodyOf(await shop.pay(cancelled, { paymentId: 'pay-cancelled' }), 409);
   const refunded = await buyAndPay(shop, sale, 'refunded');
-  bodyOf(await shop.step('cancel', refunded, { metadata: { note: 'fraud?' } }));
+  bodyOf(await shop.transition('cancel', refunded, { metadata: { note: 'fraud?' } }));
   const [refund] = (await shop.read(`/refunds?orderId=${refunded.id}`)).data;
   bodyOf(await shop.admin('POST', `/refunds/${refund.id}/complete`));
   await shop.expire(await buy('expired'));
@@ -92,7 +92,7 @@ async function oddTerms(shop: Deployment) {
   const free = await newSale(shop, 'free', { price: 0 });
   await shop.buy(free, { buyer: 'free-unpaid' });
   await buyAndPay(shop, free, 'free-paid');
-  bodyOf(await shop.step('cancel', await buyAndPay(shop, free, 'free-cancelled')));
+  bodyOf(await shop.transition('cancel', await buyAndPay(shop, free, 'free-cancelled')));
 
   await buyAndPay(shop, await newSale(shop, 'kettle ', { currency: 'RMB', listed: false }), 'yuan');
   await shop.sale({ sku: 'kettle', currency: 'JPY', price: 3000, startsAt: secondsFromNow(DAY) });
@@ -108,7 +108,7 @@ async function oddTerms(shop: Deployment) {
 
   const rehearsal = await newSale(shop, 'rehearsal', { rehearsal: true, listed: false });
   await buyAndPay(shop, rehearsal, 'actor');
-  bodyOf(await shop.step('cancel', await buyAndPay(shop, rehearsal, 'understudy')));
+  bodyOf(await shop.transition('cancel', await buyAndPay(shop, rehearsal, 'understudy')));
 }
 
 /** Kills an instance whose stock log is pending, and one whose order is committed but not applied. */

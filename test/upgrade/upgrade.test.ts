@@ -193,9 +193,9 @@ for (const release of RELEASES) {
           expect(bodyOf(await shop.pay(orderOf(buyer))).status, buyer).to.equal('paid');
         }
         bodyOf(await shop.cancel(orderOf('extended')));
-        bodyOf(await shop.step('ship', orderOf('paid')));
+        bodyOf(await shop.transition('ship', orderOf('paid')));
         bodyOf(await shop.receive(orderOf('shipped')));
-        bodyOf(await shop.step('cancel', orderOf('twin-2')));
+        bodyOf(await shop.transition('cancel', orderOf('twin-2')));
         const [refund] = (await shop.read(`/refunds?orderId=${orderOf('twin-2').id}`)).data;
         expect(bodyOf(await shop.admin('POST', `/refunds/${refund.id}/complete`)).paymentId).to.equal('pay-twins');
         // The service was down for the upgrade, which gives the stored orders their grace.

@@ -22,7 +22,7 @@ export class PublicSaleCache {
   constructor(database: Database, clock: Clock) {
     this.list = new PublicSaleList(database, clock);
     const limits: CacheLimits<CachedJson> = {
-      // Half, as the reading itself takes time.
+      // Half of the allowed age, because the read itself takes time.
       ttlMs: TIMING.freshness / 2,
       maxSize: MAX_BYTES,
       sizeOf: (sale) => (sale ? 3 * sale.bytes : 0) + 200,

@@ -13,7 +13,7 @@ import { toPublicSales } from './public-sale.ts';
 const SALES_PER_READ = 200;
 /** Read again at each refresh though they look unchanged, in case of a change that their revision does not show. */
 const OLDEST_REREAD = 100;
-/** A longer list is refreshed less often, so that the cost of a second stays the same. */
+/** A longer list is refreshed less often, so that refreshing takes the same share of the processor. */
 const SALES_AT_FULL_RATE = 5000;
 const CACHED_PAGES = 256;
 const PAGE_START = Buffer.from('{"data":[');
@@ -102,7 +102,7 @@ export class PublicSaleList {
       if (campaign !== null && !this.#byCampaign.get(campaign)?.push(entry)) this.#byCampaign.set(campaign, [entry]);
     }
     this.#pages.clear();
-    // Half, as the reading itself takes time.
+    // Half of the allowed age, because the read itself takes time.
     this.#freshUntil = performance.now() + (TIMING.freshness / 2) * Math.max(1, all.length / SALES_AT_FULL_RATE);
   }
 

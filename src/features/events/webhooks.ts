@@ -18,8 +18,8 @@ import { type Receiver, sendWebhook, WEBHOOK_TIMEOUT_SECONDS } from './send-webh
 const AT_ONCE = 32;
 const QUEUED_AT_ONCE = 1000;
 const LEASE_SECONDS = WEBHOOK_TIMEOUT_SECONDS + 5;
-/** A slot rests after a failure, or a dead receiver, which fails fast, would take the processor from the sale. */
-const REST_MS = 500;
+/** The pause after a failed attempt. A receiver that is down fails fast, and retries would take the processor from orders. */
+const FAILURE_PAUSE_MS = 500;
 
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
@@ -77,7 +77,7 @@ export class Webhooks implements Job {
     await this.#record({ delivery, error }).catch(throttledLogger('a webhook will be sent again'));
     if (!error) return;
     logThrottled('a webhook failed', error);
-    await setTimeout(REST_MS);
+    await setTimeout(FAILURE_PAUSE_MS);
   }
 
   readonly #record = batched(AT_ONCE, async (results: Result[]) => {

@@ -3,6 +3,7 @@ import { listOrders, readOrders } from '../../../db/orders.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { ORDER_STATUSES, type Order, toBuyerOrder, toOperatorOrder } from '../../domain/order.ts';
 import { NO_SUCH_ORDER } from '../../domain/order-state-machine.ts';
+import { Refusal, unlessRefused } from '../../domain/refusal.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
@@ -20,6 +21,12 @@ const filters = {
 async function findOrder(database: Database, id: string): Promise<Order | undefined> {
   const [order] = await database.use((session) => readOrders(session, [id]));
   return order;
+}
+
+/** Another buyer's order is reported as missing, so that an id reveals nothing. */
+export async function findOwnOrder(database: Database, id: string, buyerId: string): Promise<Order | Refusal> {
+  const order = await findOrder(database, id);
+  return order?.buyerId === buyerId ? order : NO_SUCH_ORDER;
 }
 
 export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
@@ -46,10 +53,8 @@ export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
       summary: "Read one of the caller's orders",
       params: fields.byId,
       replies: { 200: orderSchema },
-      async handle({ params, buyer }) {
-        const order = await findOrder(database, params.id);
-        return order?.buyerId === buyer.id ? toBuyerOrder(order) : NO_SUCH_ORDER;
-      },
+      handle: async ({ params, buyer }) =>
+        unlessRefused(await findOwnOrder(database, params.id, buyer.id), toBuyerOrder),
     }),
     route({
       method: 'GET',

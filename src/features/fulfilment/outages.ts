@@ -1,6 +1,6 @@
 import type { Database } from '../../../db/database.ts';
 import { type LockedRowsByKind } from '../../../db/locked-rows.ts';
-import { beat, LOCK_KINDS, type Outage, readExemption, recordOutages } from '../../../db/outages.ts';
+import { LOCK_KINDS, type Outage, readExemption, recordHeartbeat, recordOutages } from '../../../db/outages.ts';
 import type { Session } from '../../../db/session.ts';
 import type { Job } from '../../infra/job.ts';
 import { logThrottled } from '../../infra/log.ts';
@@ -27,7 +27,7 @@ export class Outages {
       pauseMs: 500,
       runOnce: () =>
         this.#database.use(async (session) => {
-          await Promise.all([this.#store(session, this.#stuckRows()), takesPayments && beat(session)]);
+          await Promise.all([this.#store(session, this.#stuckRows()), takesPayments && recordHeartbeat(session)]);
           return false;
         }),
     };

@@ -5,7 +5,7 @@ import { readOrderSnapshot } from '../../../db/order-snapshot.ts';
 import { writeOrderChanges } from '../../../db/order-writes.ts';
 import { readOrders, readSalesOfOrders } from '../../../db/orders.ts';
 import { lockPayments, readAcceptedPayments } from '../../../db/payments.ts';
-import { readSalesOfItems } from '../../../db/sales.ts';
+import { readSaleIdsOfItems } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { readSupply } from '../../../db/supply.ts';
 import { type Order } from '../../domain/order.ts';
@@ -102,7 +102,7 @@ export class TransitionBatch {
   async #planLocks(session: Session): Promise<{ leftOut: Map<string, LockState>; rehearsals: Set<string> }> {
     const sales = await readSalesOfOrders(session, this.#orderIds());
     const skus = this.#locksSupply ? [...new Set(sales.map(({ sku }) => sku))] : [];
-    const ofItems = skus.length > 0 ? await readSalesOfItems(session, skus) : [];
+    const ofItems = skus.length > 0 ? await readSaleIdsOfItems(session, skus) : [];
     const leftOut = new Map<string, LockState>();
     const toLock = { skus: new Set<string>(), saleIds: new Set<string>() };
     for (const { saleId, sku } of sales) {

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../domain/limits.ts';
 import type { BuyerOrder, OperatorOrder } from '../../domain/order.ts';
 import { ORDER_STATUSES, toBuyerOrder, toOperatorOrder } from '../../domain/order.ts';
-import { Refusal } from '../../domain/refusal.ts';
+import { Refusal, unlessRefused } from '../../domain/refusal.ts';
 import type { Command } from '../../domain/transitions.ts';
 import * as fields from '../../http/fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
@@ -17,9 +17,9 @@ const metadata = fields.metadata
 
 export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTransition }): AnyRoute[] {
   const asOperator = (command: Command): Promise<OperatorOrder | Refusal> =>
-    applyTransition(command).then((result) => (result instanceof Refusal ? result : toOperatorOrder(result)));
+    applyTransition(command).then((result) => unlessRefused(result, toOperatorOrder));
   const asBuyer = (command: Command): Promise<BuyerOrder | Refusal> =>
-    applyTransition(command).then((result) => (result instanceof Refusal ? result : toBuyerOrder(result)));
+    applyTransition(command).then((result) => unlessRefused(result, toBuyerOrder));
 
   return [
     route({

@@ -4,7 +4,7 @@ import type { Database } from '../../../db/database.ts';
 import { readSales } from '../../../db/sales.ts';
 
 const AUDIT_MS = 10 * 60_000;
-/** How long the sweeper may take over a row that has fallen to it. */
+/** How long the sweeper may take to repair a stock log before the audit calls it stuck. */
 const SWEEP_GRACE_SECONDS = 30;
 
 /** An audit keeps a connection for long, and several would take the pool from the orders. */
@@ -19,7 +19,7 @@ export interface AuditReport {
 
 /**
  * Checks the promises against MySQL, for one sale or all. Resolves to undefined if there is no such sale.
- * Redis is not asked: all that it holds lapses within seconds.
+ * Redis is not asked: its counts and holds expire within seconds.
  */
 export function audit(
   database: Database,

@@ -6,8 +6,8 @@ import type { Job } from '../../infra/job.ts';
 import type { Settings } from '../../infra/settings.ts';
 import { advanceFeed } from '../events/feed.ts';
 
-/** An old rush falls due all at once, and perhaps during a new one. */
-const REST_MS = 250;
+/** The pause between batches. All the rows of an old rush become old together, perhaps during a new rush. */
+const PAUSE_MS = 250;
 
 export function pruningJob(database: Database, settings: Pick<Settings, 'RETENTION_DAYS' | 'WEBHOOK_URL'>): Job {
   const days = settings.RETENTION_DAYS;
@@ -17,13 +17,13 @@ export function pruningJob(database: Database, settings: Pick<Settings, 'RETENTI
     async runOnce() {
       await database.use(pruneOutages);
       const more = [
-        // An event has no place to be pruned from until it is in the feed, which nobody may be reading.
+        // Events are pruned by their position, which only a reader of the feed gives them. There may be no other reader.
         await advanceFeed(database),
         await database.transaction((session) => pruneStockLogs(session, days)),
         await database.transaction((session) => pruneEvents(session, days, settings.WEBHOOK_URL !== undefined)),
         await database.transaction((session) => pruneFailures(session, days)),
       ].includes(true);
-      if (more) await setTimeout(REST_MS);
+      if (more) await setTimeout(PAUSE_MS);
       return more;
     },
   };

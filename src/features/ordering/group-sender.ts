@@ -52,7 +52,7 @@ export class GroupSender {
     request.onQueued?.();
   }
 
-  /** For requests that have had a turn. They go before those that came later. */
+  /** Puts requests back at the front, so that they keep their place before those that came later. */
   putBack(requests: QueuedRequest[]): void {
     this.#waiting.putBack(requests);
   }

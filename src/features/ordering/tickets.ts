@@ -16,7 +16,7 @@ import { logThrottled } from '../../infra/log.ts';
 import { TokenSigner } from '../../infra/token-signer.ts';
 
 const POLLS_PER_BATCH = 500;
-/** After this a poll still ends, with `unavailable` for the reason. */
+/** How long Redis keeps a refusal's code. A later poll is told `unavailable` instead. */
 const REFUSAL_SECONDS = 120;
 
 /** Names one attempt to order, so that any instance can say what became of it. */
@@ -55,7 +55,7 @@ export class Tickets {
     return this.#signer.verify(token);
   }
 
-  /** Lets a poll end before the deadline, and with the reason. Losing it costs only that. */
+  /** Lets a poll end before the deadline, with the refusal's code. If Redis loses it, the poll ends at the deadline. */
   readonly recordRefusal = batched(POLLS_PER_BATCH, async (refusals: { id: string; code: RefusalCode }[]) => {
     const commands = refusals.map(({ id, code }) => ['set', `refusal:${id}`, code, 'EX', REFUSAL_SECONDS]);
     await this.#redis.pipeline(commands).exec();

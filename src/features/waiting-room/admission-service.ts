@@ -61,7 +61,7 @@ export class AdmissionService {
     const gated = this.#checkSale(await this.#sales.get(saleId), buyer);
     if (gated instanceof Refusal) return gated;
     const { sale, room } = gated;
-    // A client may ask whatever the sale. This pass is for no room, so it opens none that is added later.
+    // A client may ask for a pass even if the sale has no gate. The empty scope makes it useless if one is added later.
     if (!sale.gate) {
       const lapsesAt = this.#clock.now() + room.passSeconds * 1000;
       return this.#sign({ scope: '', issuedAt: room.readAt, lapsesAt, buyerId: buyer.id });

@@ -2,12 +2,12 @@ import type { Pass } from '../../domain/pass.ts';
 
 const TAG_LENGTH = 8;
 
-/** What a buyer is handed. It opens each sale of its scope, but for those in which others waited ahead of the buyer. */
+/** What a buyer is handed. It opens each sale of its scope, except those in which others waited ahead of the buyer. */
 export interface SignedPass extends Pass {
   buyerId: string;
   /** The ends of the ids of the sales that it does not open. */
   except?: string;
-  /** The one sale that it opens, in place of too long a list. */
+  /** The one sale that it opens. It is set instead of `except` when that list would be too long. */
   only?: string;
 }
 

@@ -7,7 +7,7 @@ import type { RoomSale, RoomTerms } from './room-terms.ts';
 
 /** A run of tidying that removes this many is likely to have left more. */
 const MANY_LAPSED = 100;
-/** One at a time, a busy instance would take so long over many rooms that their clocks would stop. */
+/** Rooms are tidied in parallel. A room that gets no call for 3 s assumes an outage, and stops its clock. */
 const TIDIED_AT_ONCE = 16;
 
 export type RoomAnswer =

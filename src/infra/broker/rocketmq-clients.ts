@@ -41,7 +41,7 @@ grpcService.MessagingServiceClient = class extends grpcService.MessagingServiceC
   }
 };
 
-/** Short, as a consumer that stops must see its poll out, and a dead one's poll still takes messages. */
+/** Short, as a consumer that stops must wait for its poll to end, and a dead one's poll still takes messages. */
 const LONG_POLL_MS = 500;
 /** A stock proxy stretches a shorter poll to this, and refuses a call whose deadline leaves no room for that. */
 const STOCK_POLL_MS = 5000;
@@ -59,7 +59,7 @@ export interface Probed {
 type Constructor<T> = abstract new (...args: any[]) => T;
 
 function patched<Base extends Constructor<BaseClient>>(Client: Base): Base & Constructor<Probed> {
-  abstract class Mended extends Client {
+  abstract class Patched extends Client {
     #closed = false;
     #stream: TelemetryStream | undefined;
 
@@ -106,7 +106,7 @@ function patched<Base extends Constructor<BaseClient>>(Client: Base): Base & Con
     // The pause between attempts to start belongs to the caller.
     protected override async sleep(): Promise<void> {}
   }
-  return Mended;
+  return Patched;
 }
 
 export class TransactionProducer extends patched(Producer) {

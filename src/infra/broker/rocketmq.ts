@@ -15,7 +15,7 @@ const RESOLUTIONS = { unknown: 0, commit: 1, rollback: 2 } as const;
 
 /** A slow proxy can miss one deadline, so an advertised address ends the start only after this many tries in a row. */
 const ADVERTISED_ADDRESS_TRIES = 3;
-/** Times the number of the attempt. */
+/** It is multiplied by the number of the attempt. */
 const THROTTLED_PAUSE_MS = 20;
 
 /** A broker sheds the sends that have waited 200 ms, and hosted ones also limit the rate. */

@@ -25,7 +25,7 @@ interface Launch extends Omit<Command, 'log'> {
   name: string;
   url: string;
   port: number;
-  /** What the server prints once it takes clients. A probe of the port could be answered by a stranger. */
+  /** What the server prints once it takes clients. A probe of the port could be answered by another program. */
   readyLine: RegExp;
 }
 

@@ -12,7 +12,7 @@ import { type PrivateServer, type Starter, serverLog } from './server.ts';
 
 export interface StackOptions {
   env: NodeJS.ProcessEnv;
-  /** Beats BROKER_URL. */
+  /** Takes precedence over BROKER_URL. */
   broker: BrokerName | undefined;
 }
 
@@ -27,7 +27,7 @@ export interface Stack {
   stop(): Promise<void>;
 }
 
-// Enough to settle a tie with a rival, or to outlast a holder that was just killed.
+// Enough to settle a tie with another start, or to outlast a holder that was just killed.
 const LOCK_ATTEMPTS = 10;
 
 /** Starts a private server for each one that `env` does not name. */

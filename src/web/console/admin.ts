@@ -31,7 +31,7 @@ export const tokenRefused = signal(false);
 export const api = new Api({ url: location.origin, token: () => token.value });
 
 export function signIn(given: string): void {
-  // What cannot travel in a header is no ADMIN_TOKEN.
+  // Text that is not valid in a header cannot be the ADMIN_TOKEN.
   tokenRefused.value = !/^[!-~]+$/.test(given);
   if (tokenRefused.value) return;
   store.setItem(TOKEN, given);

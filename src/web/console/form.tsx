@@ -56,7 +56,7 @@ export function Form(props: FormProps): VNode {
       </div>
       {problem && (
         <p class="notice bad wide" role="alert">
-          {allShown ? 'Nothing was saved. Mend the marked fields.' : problem.message}
+          {allShown ? 'Nothing was saved. Correct the marked fields.' : problem.message}
         </p>
       )}
     </form>

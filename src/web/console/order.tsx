@@ -16,7 +16,7 @@ async function readOrder(orderId: string): Promise<{ order: ShopOrder; refunds: 
 }
 
 function historyOf(order: ShopOrder, refunds: Refund[]): { at: string; what: string }[] {
-  const steps: [string | null, string][] = [
+  const changes: [string | null, string][] = [
     [order.createdAt, 'Placed'],
     [order.expiredAt, 'Expired'],
     [order.paidAt, order.paymentId === null ? 'Free, so nothing to pay' : `Paid by ${order.paymentId}`],
@@ -25,12 +25,12 @@ function historyOf(order: ShopOrder, refunds: Refund[]): { at: string; what: str
     [order.cancelledAt, 'Cancelled'],
   ];
   for (const { dueAt, refundedAt, paymentId } of refunds) {
-    steps.push(
+    changes.push(
       [dueAt, `Payment ${paymentId} became due for refund`],
       [refundedAt, `Payment ${paymentId} was refunded`],
     );
   }
-  return steps.flatMap(([at, what]) => (at ? { at, what } : [])).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return changes.flatMap(([at, what]) => (at ? { at, what } : [])).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
 function cancelQuestion({ status, total, currency }: ShopOrder): string {

@@ -14,19 +14,19 @@ export function RefundsPage({ saleId }: { saleId: string | undefined }): VNode {
   const action = useAction();
   return (
     <>
-      <Heading title={saleId ? 'Refunds owed in one sale' : 'Refunds owed'} />
+      <Heading title={saleId ? 'Refunds due in one sale' : 'Refunds due'} />
       <p class="soft">Doorbuster moves no money. Pay each back with your payment provider, then mark it here.</p>
       <UnmatchedPayments saleId={saleId} action={action} onDue={() => refunds.reload()} />
-      <Listed from={refunds} empty="Nothing is owed.">
+      <Listed from={refunds} empty="No refund is due.">
         {(rows) => (
           <Table
-            label="Refunds owed"
+            label="Refunds due"
             rows={rows}
             keyOf={({ id }) => id}
             columns={[
               ['Payment', ({ orderId, paymentId }) => <a href={`#/orders/${orderId}`}>{paymentId}</a>],
               ['Reason', ({ reason }) => inWords(reason)],
-              ['Owed since', ({ dueAt }) => formatTime(dueAt)],
+              ['Due since', ({ dueAt }) => formatTime(dueAt)],
               ['Amount', formatPayment, 'number'],
               [
                 'Action',

@@ -68,7 +68,7 @@ export function UnmatchedPayments(props: { saleId: string | undefined; action: A
           />
         )}
       </Listed>
-      <h2>Refunds due</h2>
+      <h2>To pay back</h2>
     </>
   );
 }

@@ -49,7 +49,7 @@ export function BuyForm({
   // A tap that was on its way when the price changed was meant for the old one.
   const isPriceSteady = useSteady(price);
   const isBuyMoreOver = useSteady(stage?.step === 'won');
-  const awake = mayBuy && !busy && allowed > 0 && isPriceSteady && isBuyMoreOver;
+  const isEnabled = mayBuy && !busy && allowed > 0 && isPriceSteady && isBuyMoreOver;
   const action = mayWait ? 'Join the waiting room' : BY_STATE[state];
 
   // The field stays once it has been shown, or the button would move.
@@ -62,7 +62,7 @@ export function BuyForm({
         onSubmit={(event) => {
           event.preventDefault();
           const quantity = Number(new FormData(event.currentTarget).get('quantity') ?? 1);
-          if (awake) buy(sale.id, { quantity, expectedPrice: sale.price });
+          if (isEnabled) buy(sale.id, { quantity, expectedPrice: sale.price });
         }}
       >
         {hasQuantity.current && (
@@ -79,7 +79,7 @@ export function BuyForm({
             />
           </label>
         )}
-        <button type="submit" class="primary" aria-disabled={!awake}>
+        <button type="submit" class="primary" aria-disabled={!isEnabled}>
           {busy ?? (hasRisen ? `${action} at ${price}` : action)}
         </button>
         <p class="small soft">Limit: {plural(sale.limitPerBuyer, 'unit')} for each buyer.</p>

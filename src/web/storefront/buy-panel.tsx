@@ -9,7 +9,7 @@ import { LineActions } from './line-actions.tsx';
 import { OrderCard } from './order-card.tsx';
 import { useOwnOrders } from './own-orders.ts';
 import { messageFor } from './purchase-messages.ts';
-import { dismiss, isNews, stageOf } from './purchases.ts';
+import { dismiss, isJustWon, stageOf } from './purchases.ts';
 import { stateNow } from './sale-parts.tsx';
 import { buyerId } from './session.ts';
 import { SignIn } from './sign-in.tsx';
@@ -23,7 +23,7 @@ export function BuyPanel({ sale, onOutdated }: { sale: PublicSale; onOutdated(th
   const orders = useOwnOrders(sale.id, current);
   const live = orders.value.filter(isLive);
   // "It is yours!" must not stand above an order that has been paid, or has ended, since.
-  const isStale = current?.step === 'won' && !live.some((order) => order.id === current.order.id && isNews(order));
+  const isStale = current?.step === 'won' && !live.some((order) => order.id === current.order.id && isJustWon(order));
   const stage = isStale ? undefined : current;
   const allowed = sale.limitPerBuyer - live.reduce((units, { quantity }) => units + quantity, 0);
   const state = stateNow(sale);
@@ -34,7 +34,7 @@ export function BuyPanel({ sale, onOutdated }: { sale: PublicSale; onOutdated(th
   }, [state]);
   useEffect(() => (refusal === 'price_changed' ? onOutdated() : undefined), [refusal]);
 
-  // The keyboard goes on from the news, which is brought into view on a small screen.
+  // The status message takes the keyboard focus, and is scrolled into view on a small screen.
   const panel = useRef<HTMLElement>(null);
   const status = useRef<HTMLParagraphElement>(null);
   useEffect(() => {

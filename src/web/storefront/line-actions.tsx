@@ -9,7 +9,7 @@ export function LineActions({ sale, terms }: { sale: PublicSale; terms: Terms | 
   const price = formatMoney(sale.price, sale.currency);
   const agreed = terms?.expectedPrice ?? sale.price;
   const hasRisen = sale.price > agreed;
-  const awake = useSteady(hasRisen ? price : '', 'not shown');
+  const isEnabled = useSteady(hasRisen ? price : '', 'not shown');
   return (
     <>
       {hasRisen && (
@@ -20,14 +20,14 @@ export function LineActions({ sale, terms }: { sale: PublicSale; terms: Terms | 
           <button
             type="button"
             class="primary"
-            aria-disabled={!awake}
-            onClick={() => awake && void changeTerms(sale.id, { ...terms, expectedPrice: sale.price })}
+            aria-disabled={!isEnabled}
+            onClick={() => isEnabled && void changeTerms(sale.id, { ...terms, expectedPrice: sale.price })}
           >
             Accept {price}, and stay in line
           </button>
         </>
       )}
-      <button key="leave" type="button" aria-disabled={!awake} onClick={() => awake && void leave(sale.id)}>
+      <button key="leave" type="button" aria-disabled={!isEnabled} onClick={() => isEnabled && void leave(sale.id)}>
         Leave the line
       </button>
     </>

@@ -26,7 +26,7 @@ function moneyNote({ status, total, currency, paidAt }: Order): string | undefin
 export function OrderCard({ order, onChange }: { order: Order; onChange(this: void): void }): VNode {
   const { id, status } = order;
   const checkout = checkoutUrl(id);
-  const step = (take: () => Promise<unknown>) => (): Promise<unknown> => asBuyer(take).finally(onChange);
+  const thenReload = (take: () => Promise<unknown>) => (): Promise<unknown> => asBuyer(take).finally(onChange);
   const isOverdue = clockIsSet.value && now.value >= Date.parse(order.payBy);
   const note = moneyNote(order);
   useEffect(() => acknowledge(order), [id]);
@@ -59,11 +59,11 @@ export function OrderCard({ order, onChange }: { order: Order; onChange(this: vo
               </a>
             )}
             {options.demo && (
-              <ActionButton primary={!checkout} act={step(() => shop.api.call('POST', `/demo/orders/${id}/pay`))}>
+              <ActionButton primary={!checkout} act={thenReload(() => shop.api.call('POST', `/demo/orders/${id}/pay`))}>
                 Pretend to pay
               </ActionButton>
             )}
-            <ActionButton ask="Cancel this order? Others may then buy it." act={step(() => shop.cancel(id))}>
+            <ActionButton ask="Cancel this order? Others may then buy it." act={thenReload(() => shop.cancel(id))}>
               Cancel order
             </ActionButton>
           </div>
@@ -71,7 +71,7 @@ export function OrderCard({ order, onChange }: { order: Order; onChange(this: vo
       )}
       {status === 'shipped' && (
         <div class="row">
-          <ActionButton primary act={step(() => shop.receive(id))}>
+          <ActionButton primary act={thenReload(() => shop.receive(id))}>
             It has arrived
           </ActionButton>
         </div>

@@ -136,13 +136,13 @@ function stageAfter(recovery: Recovery | undefined): Stage | undefined {
   return { step: recovery.status === 'waiting' ? 'in_line_elsewhere' : 'not_ordered', terms: recovery.terms };
 }
 
-/** An order that has been paid for, or is over, is no news. Its card says the rest. */
-export function isNews(order: Order): boolean {
+/** Whether to announce the order as just won. One that is paid for, cancelled or expired only gets its card. */
+export function isJustWon(order: Order): boolean {
   return isLive(order) && order.paymentId === null;
 }
 
 function stageWith(order: Order): Stage | undefined {
-  return isNews(order) ? { step: 'won', order } : undefined;
+  return isJustWon(order) ? { step: 'won', order } : undefined;
 }
 
 export function buy(saleId: string, terms: Terms): void {

@@ -28,7 +28,7 @@ describe('the event feed', () => {
     const [rehearsal, real] = [await shop.sale({ rehearsal: true }), await shop.sale()];
     const orders = await Promise.all([shop.buy(rehearsal), shop.buy(real)]);
     await Promise.all(orders.map(async (order) => bodyOf(await shop.pay(order))));
-    await Promise.all(orders.map(async (order) => bodyOf(await shop.step('cancel', order))));
+    await Promise.all(orders.map(async (order) => bodyOf(await shop.transition('cancel', order))));
     const { events } = await follow(shop, start);
     expect(events.map(({ data }) => data.saleId)).to.deep.equal(Array(4).fill(real.id));
     expectInvalid(await shop.admin('PATCH', `/sales/${real.id}`, { rehearsal: true }), 'rehearsal');
@@ -39,13 +39,13 @@ describe('the event feed', () => {
     const twice = async (step) => (await atOnce(2, async () => orderIn(await step())))[0];
     const created = await shop.buy(sale);
     const paid = await twice(() => shop.pay(created, { paymentId: 'first' }));
-    const shipped = await twice(() => shop.step('ship', created));
+    const shipped = await twice(() => shop.transition('ship', created));
     const received = await twice(() => shop.receive(created));
 
     const other = await shop.buy(sale);
     const expired = withoutShopMetadata(await shop.expire(other));
     const paidLate = await twice(() => shop.pay(other, { paymentId: 'late' }));
-    const cancelled = await twice(() => shop.step('cancel', other));
+    const cancelled = await twice(() => shop.transition('cancel', other));
     const [refund] = await refundsOf(shop, other);
 
     const { events } = await follow(shop, start);
@@ -65,7 +65,7 @@ describe('the event feed', () => {
     }
   });
 
-  it('tells of a refund with the order as it was when the money became owed', async () => {
+  it('tells of a refund with the order as it was when its refund fell due', async () => {
     const sale = await shop.sale({ quantity: 1 });
     const order = withoutShopMetadata(await shop.expire(await shop.buy(sale)));
     const rival = await eventually(() => shop.buy(sale));
@@ -75,7 +75,7 @@ describe('the event feed', () => {
         await shop.cancel(rival);
         return orderIn(await shop.pay(order));
       },
-      async () => orderIn(await shop.step('ship', order)),
+      async () => orderIn(await shop.transition('ship', order)),
       async () => bodyOf(await shop.receive(order)),
     ];
     const expected: any[] = [];
@@ -94,17 +94,17 @@ describe('the event feed', () => {
     const sale = await shop.sale();
     const [shipped, cancelled] = [await shop.buy(sale), await shop.buy(sale, { metadata: { size: 42 } })];
     const changes = [
-      () => shop.step('extend', shipped, { payBy: secondsFromNow(3600) }),
+      () => shop.transition('extend', shipped, { payBy: secondsFromNow(3600) }),
       () => shop.pay(shipped, { paymentId: shipped.id, amount: 1 }),
-      () => shop.step('extend', shipped, { payBy: secondsFromNow(7200) }),
+      () => shop.transition('extend', shipped, { payBy: secondsFromNow(7200) }),
       () => shop.pay(shipped, { paymentId: shipped.id }),
       () => shop.pay(shipped),
-      () => shop.step('ship', shipped, { metadata: { parcel: '1Z' } }),
-      () => shop.step('ship', shipped, { metadata: { parcel: '2Z' } }),
+      () => shop.transition('ship', shipped, { metadata: { parcel: '1Z' } }),
+      () => shop.transition('ship', shipped, { metadata: { parcel: '2Z' } }),
       () => shop.receive(shipped),
       () => shop.pay(cancelled),
-      () => shop.step('cancel', cancelled, { metadata: { why: 'fraud' } }),
-      () => shop.step('cancel', cancelled, { metadata: { why: 'a mistake' } }),
+      () => shop.transition('cancel', cancelled, { metadata: { why: 'fraud' } }),
+      () => shop.transition('cancel', cancelled, { metadata: { why: 'a mistake' } }),
       async () => shop.admin('POST', `/refunds/${(await refundsOf(shop, cancelled))[0].id}/complete`),
       () => shop.admin('PATCH', `/items/${sale.sku}`, { name: 'Pot' }),
     ];

@@ -19,9 +19,9 @@ const PATHS = {
 };
 
 // The contract, written apart from the product's table: a new status, `same` for a repeat, or a problem's code.
-const [NO, OWED] = ['wrong_status', 'refund_due'];
+const [NO, REFUND_DUE] = ['wrong_status', 'refund_due'];
 const FROM_EACH_STATUS: Record<keyof typeof TRANSITIONS, string[]> = {
-  pay: ['paid', OWED, OWED, OWED, OWED, 'paid'],
+  pay: ['paid', REFUND_DUE, REFUND_DUE, REFUND_DUE, REFUND_DUE, 'paid'],
   extend: ['unpaid', NO, NO, NO, NO, NO],
   ship: [NO, 'shipped', 'same', 'same', NO, NO],
   receive: [NO, NO, 'received', 'same', NO, NO],
@@ -30,17 +30,17 @@ const FROM_EACH_STATUS: Record<keyof typeof TRANSITIONS, string[]> = {
   expire: ['expired', 'same', 'same', 'same', 'same', 'same'],
 };
 
-describe("an order's steps", () => {
+describe("an order's transitions", () => {
   const shop = useDeployment({ broker: 'embedded', instances: 1 });
   const later = secondsFromNow(7200);
 
   const take = {
     pay: (order, which = 'next') => shop.pay(order, { paymentId: `${which}-${order.id}` }),
-    extend: (order) => shop.step('extend', order, { payBy: later }),
-    ship: (order) => shop.step('ship', order),
+    extend: (order) => shop.transition('extend', order, { payBy: later }),
+    ship: (order) => shop.transition('ship', order),
     receive: (order) => shop.receive(order),
     cancelAsBuyer: (order) => shop.cancel(order),
-    cancelAsOperator: (order) => shop.step('cancel', order),
+    cancelAsOperator: (order) => shop.transition('cancel', order),
     async expire(order) {
       await shop.sql('UPDATE orders SET pay_by = created_at WHERE id = ?', order.id);
       // Once an order that fell due later has expired, a sweep has had its chance at this one.
@@ -51,12 +51,12 @@ describe("an order's steps", () => {
 
   async function orderThatIs(status: string, sale: Sale, purchase = {}) {
     let order = await shop.buy(sale, purchase);
-    for (const step of PATHS[status]) order = orderIn(await take[step](order, 'first'));
+    for (const transition of PATHS[status]) order = orderIn(await take[transition](order, 'first'));
     expect(order.status).to.equal(status);
     return order;
   }
 
-  for (const [name, step] of Object.entries<any>(TRANSITIONS)) {
+  for (const [name, transition] of Object.entries<any>(TRANSITIONS)) {
     it(`${name}: from every status, twice`, async () => {
       const sale = await shop.sale({ quantity: 6 });
       await atOnce(6, async (index) => {
@@ -64,10 +64,11 @@ describe("an order's steps", () => {
         const before = await orderThatIs(status, sale);
         const first = await take[name](before);
         const after = await reread(shop, before);
-        expect(step.from.includes(status), status).to.equal(expected in PATHS);
+        expect(transition.from.includes(status), status).to.equal(expected in PATHS);
         if (expected in PATHS) {
           expect(orderIn(first)).to.deep.equal(after).and.include({ status: expected });
-          if (step.time) expect(Date.parse(after[step.time])).to.be.within(Date.parse(before.createdAt), Date.now());
+          if (transition.time)
+            expect(Date.parse(after[transition.time])).to.be.within(Date.parse(before.createdAt), Date.now());
         } else {
           if (expected === 'same') expect(orderIn(first)).to.deep.equal(after);
           else expectProblem(first, 409, expected);
@@ -76,8 +77,8 @@ describe("an order's steps", () => {
         const repeat = await take[name](before);
         expect([repeat.status, repeat.body], status).to.deep.equal([first.status, first.body]);
         expect(await reread(shop, before)).to.deep.equal(after);
-        const isOwed = expected === OWED || (status === 'paid' && expected === 'cancelled');
-        expect(await refundsOf(shop, before), status).to.have.lengthOf(Number(isOwed));
+        const isRefundDue = expected === REFUND_DUE || (status === 'paid' && expected === 'cancelled');
+        expect(await refundsOf(shop, before), status).to.have.lengthOf(Number(isRefundDue));
       });
       await audit(shop, sale);
     });
@@ -88,8 +89,8 @@ describe("an order's steps", () => {
     const [unpaid, shipped] = [await orderThatIs('unpaid', sale), await orderThatIs('shipped', sale)];
     expectProblem(await shop.cancel({ ...unpaid, buyerId: 'B' }), 404, 'not_found');
     expectProblem(await shop.receive({ ...shipped, buyerId: 'B' }), 404, 'not_found');
-    for (const step of ['pay', 'extend', 'ship', 'receive', 'cancelAsBuyer', 'cancelAsOperator']) {
-      expectProblem(await take[step]({ ...unpaid, id: randomUUID() }), 404, 'not_found');
+    for (const transition of ['pay', 'extend', 'ship', 'receive', 'cancelAsBuyer', 'cancelAsOperator']) {
+      expectProblem(await take[transition]({ ...unpaid, id: randomUUID() }), 404, 'not_found');
     }
     expect([await reread(shop, unpaid), await reread(shop, shipped)]).to.deep.equal([unpaid, shipped]);
     expect(await audit(shop, sale)).to.equal(2);
@@ -99,9 +100,9 @@ describe("an order's steps", () => {
     const sale = await shop.sale({ payWithinSeconds: 3 });
     const order = await shop.buy(sale);
     expect(bodyOf(await take.extend(order)).payBy).to.equal(later);
-    expect(bodyOf(await shop.step('extend', order, { payBy: secondsFromNow(60) })).payBy).to.equal(later);
+    expect(bodyOf(await shop.transition('extend', order, { payBy: secondsFromNow(60) })).payBy).to.equal(later);
     for (const payBy of [secondsFromNow(-1), secondsFromNow(31 * 86_400), later.slice(0, -1)]) {
-      expectInvalid(await shop.step('extend', order, { payBy }), 'payBy');
+      expectInvalid(await shop.transition('extend', order, { payBy }), 'payBy');
     }
     await shop.buy(sale);
     expect(await audit(shop, sale)).to.equal(1);
@@ -112,7 +113,7 @@ describe("an order's steps", () => {
     for (const metadata of ['x', { tracking: 'forged' }, { note: 'x'.repeat(4070) }]) {
       const order = await orderThatIs('paid', sale, { buyer: randomUUID(), key: 'key', metadata });
       const shopMetadata = { tracking: '1Z', staff: 'a reseller?' };
-      expect(bodyOf(await shop.step('ship', order, { metadata: shopMetadata }))).to.deep.include({
+      expect(bodyOf(await shop.transition('ship', order, { metadata: shopMetadata }))).to.deep.include({
         metadata,
         shopMetadata,
       });
@@ -130,7 +131,7 @@ describe("an order's steps", () => {
   it('stores the metadata of a repeat, and refuses what cannot be merged or would pass 4 KB', async () => {
     const sale = await shop.sale();
     const order = await orderThatIs('paid', sale);
-    const ship = (metadata) => shop.step('ship', order, { metadata });
+    const ship = (metadata) => shop.transition('ship', order, { metadata });
     const { shippedAt } = bodyOf(await ship({ parcel: '1Z', note: 'é'.repeat(1500) }));
     for (const metadata of ['text', [1], { more: 'x'.repeat(1500) }]) expectInvalid(await ship(metadata), 'metadata');
     bodyOf(await ship({ note: null }));
@@ -142,21 +143,25 @@ describe("an order's steps", () => {
     });
 
     const plain = await shop.buy(sale);
-    expect(bodyOf(await shop.step('cancel', plain, { metadata: 'fraud' }))).to.include({ shopMetadata: 'fraud' });
+    expect(bodyOf(await shop.transition('cancel', plain, { metadata: 'fraud' }))).to.include({ shopMetadata: 'fraud' });
     expect(await audit(shop, sale)).to.equal(1);
   });
 
   it('is cancelled only in the status that the operator saw, and a repeat of that gets the same answer', async () => {
     const sale = await shop.sale();
     const order = await orderThatIs('paid', sale);
-    expectProblem(await shop.step('cancel', order, { expectedStatus: 'unpaid', metadata: 'no' }), 409, 'wrong_status');
+    expectProblem(
+      await shop.transition('cancel', order, { expectedStatus: 'unpaid', metadata: 'no' }),
+      409,
+      'wrong_status',
+    );
     expect(await reread(shop, order)).to.deep.equal(order);
-    const cancel = async () => bodyOf(await shop.step('cancel', order, { expectedStatus: 'paid' }));
+    const cancel = async () => bodyOf(await shop.transition('cancel', order, { expectedStatus: 'paid' }));
     expect(await cancel())
       .to.include({ status: 'cancelled' })
       .and.deep.equal(await cancel());
     const byBuyer = await orderThatIs('cancelled', sale);
-    expectProblem(await shop.step('cancel', byBuyer, { expectedStatus: 'unpaid' }), 409, 'wrong_status');
+    expectProblem(await shop.transition('cancel', byBuyer, { expectedStatus: 'unpaid' }), 409, 'wrong_status');
   });
 
   it('replays a key with the order as it is now, and takes a new key after a cancellation', async () => {
@@ -186,7 +191,7 @@ describe("an order's steps", () => {
       const order = await shop.buy(sale, { buyer: 'A', key: 'key' });
       const headers = { authorization: `bearer ${tokenFor('A')}`, 'idempotency-key': '"key"' };
       expect(await shop.buy(sale, { buyer: 'A', key: 'key', headers })).to.deep.equal(order);
-      expect(bodyOf(await shop.step('extend', order, { payBy: later.replace('T', ' ') })).payBy).to.equal(later);
+      expect(bodyOf(await shop.transition('extend', order, { payBy: later.replace('T', ' ') })).payBy).to.equal(later);
       expect(bodyOf(await shop.pay(order, { currency: 'eur' })).status).to.equal('paid');
       expect(await audit(shop, sale)).to.equal(1);
     });

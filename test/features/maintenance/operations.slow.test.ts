@@ -81,7 +81,7 @@ describe('routes for running the service', () => {
   });
 
   it(
-    "reports the consumers' lag, and a server that is away, while it stays ready",
+    "reports the consumers' lag, and a server that is down, while it stays ready",
     withDeployment({}, async (own) => {
       const redis = await own.proxy('REDIS_URL');
       await own.start({ role: 'api', REDIS_URL: redis.url });

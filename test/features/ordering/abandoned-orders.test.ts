@@ -56,7 +56,7 @@ describe('a buyer who abandons orders', () => {
 
   it("is not blamed for the shop's cancellations, nor for an order that was paid late", async () => {
     const sale = await shop.sale({ maxAbandonedOrders: 1, limitPerBuyer: 2 });
-    bodyOf(await shop.step('cancel', await shop.buy(sale, A)));
+    bodyOf(await shop.transition('cancel', await shop.buy(sale, A)));
     bodyOf(await shop.pay(await shop.expire(await shop.buy(sale, A))));
     await shop.buy(sale, A);
   });

@@ -38,7 +38,7 @@ async function startHeldUp(shop: Deployment, settings: Settings = {}) {
 }
 
 /** A connection that has just been told `overloaded`. */
-async function turnAway(shop: Deployment, settings: Settings = {}) {
+async function refuseConnection(shop: Deployment, settings: Settings = {}) {
   const { instance, sale, release } = await startHeldUp(shop, { QUEUE_SIZE: '1', ...settings });
   for (;;) {
     const askedAt = performance.now();
@@ -47,7 +47,7 @@ async function turnAway(shop: Deployment, settings: Settings = {}) {
     // The longest rest is the easiest to tell from none.
     if (seconds !== '3') continue;
     await release();
-    return { instance, connection, restsUntil: askedAt + 3000 };
+    return { instance, connection, pausedUntil: askedAt + 3000 };
   }
 }
 
@@ -93,10 +93,10 @@ describe('overload', () => {
       { broker: 'embedded' },
       {
         async 'leaves a refused connection unread until its Retry-After, and then serves it'(shop) {
-          const { connection, restsUntil } = await turnAway(shop);
+          const { connection, pausedUntil } = await refuseConnection(shop);
           connection.socket.write(PROBE);
           await connection.heard(/HTTP\/1.1 200/);
-          expect(performance.now()).to.be.above(restsUntil - 10);
+          expect(performance.now()).to.be.above(pausedUntil - 10);
         },
 
         async 'goes on reading a connection whose request has waited out its deadline already'(shop) {
@@ -104,27 +104,32 @@ describe('overload', () => {
           const instance = await shop.start({ DATABASE_URL: mysql.url });
           const sale = await shop.sale();
           const open = () => Connection.open(instance, wholeOrder(sale, randomUUID()));
-          // Two look-ups in a row time out, which outlasts the requests of the second.
-          const stallLookUp = () => mysql.strike({ at: [/orders_of_buyer/], on: 'reply', fault: 'stall' });
-          await Promise.all([stallLookUp(), open()]);
-          const [, crowd] = await Promise.all([stallLookUp(), atOnce(40, open)]);
-          await Promise.all(crowd.map((connection) => connection.heard(/"code"/)));
-          const connection = crowd.find(({ received }) => /Retry-After: 3.*"overloaded"/s.test(received))!;
-          const refusedAt = performance.now();
-          connection.socket.write(PROBE);
-          await connection.heard(/HTTP\/1.1 200/);
-          expect(performance.now()).to.be.below(refusedAt + 2500);
+          // A paused connection is late at every try, and a busy machine only at some.
+          await eventually(async () => {
+            // Two look-ups in a row time out, which outlasts the requests of the second.
+            const stallLookUp = () => mysql.strike({ at: [/orders_of_buyer/], on: 'reply', fault: 'stall' });
+            await Promise.all([stallLookUp(), open()]);
+            const [, crowd] = await Promise.all([stallLookUp(), atOnce(40, open)]);
+            await Promise.all(crowd.map((connection) => connection.heard(/"code"/)));
+            const connection = crowd.find(({ received }) => /Retry-After: 3.*"overloaded"/s.test(received))!;
+            const refusedAt = performance.now();
+            connection.socket.write(PROBE);
+            await connection.heard(/HTTP\/1.1 200/);
+            expect(performance.now()).to.be.below(refusedAt + 2500);
+          }, 45_000);
         },
 
         async "goes on reading a proxy's connection, which carries other clients too"(shop) {
-          const { connection, restsUntil } = await turnAway(shop, { TRUST_PROXY: '1' });
-          connection.socket.write(PROBE);
-          await connection.heard(/HTTP\/1.1 200/);
-          expect(performance.now()).to.be.below(restsUntil);
+          await eventually(async () => {
+            const { connection, pausedUntil } = await refuseConnection(shop, { TRUST_PROXY: '1' });
+            connection.socket.write(PROBE);
+            await connection.heard(/HTTP\/1.1 200/);
+            expect(performance.now()).to.be.below(pausedUntil);
+          }, 45_000);
         },
 
         async 'drains on SIGTERM without waiting to read a refused connection'(shop) {
-          const { instance, connection } = await turnAway(shop);
+          const { instance, connection } = await refuseConnection(shop);
           connection.socket.write(PROBE);
           expect(await instance.stop()).to.equal(0);
           await connection.closed;

@@ -28,10 +28,10 @@ describe('payment and expiry, over two instances', () => {
       answers.push(...paid);
     }
     expect(tally(answers)).to.have.all.keys('200', 'refund_due');
-    const { data: owed } = await shop.read('/refunds?limit=1000');
+    const { data: due } = await shop.read('/refunds?limit=1000');
     const { data: stored } = await shop.read(`/orders?saleId=${sale.id}&limit=1000`);
     for (const [index, { id }] of orders.entries()) {
-      const outcome = [stored.find((order) => order.id === id).status, owed.some(({ orderId }) => orderId === id)];
+      const outcome = [stored.find((order) => order.id === id).status, due.some(({ orderId }) => orderId === id)];
       expect(outcome).to.deep.equal(answers[index].status === 200 ? ['paid', false] : ['expired', true]);
     }
     await audit(shop, sale);

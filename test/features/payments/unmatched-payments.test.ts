@@ -155,7 +155,7 @@ describe('every payment that is reported', () => {
       const sale = await shop.sale({ price: 0 });
       const orders = await atOnce(2, () => shop.buy(sale));
       for (const order of orders) expect(bodyOf(await shop.pay(order, { paymentId: 'free' })).status).to.equal('paid');
-      bodyOf(await shop.step('cancel', orders[0]));
+      bodyOf(await shop.transition('cancel', orders[0]));
       expect(await listed(`saleId=${sale.id}`)).to.be.empty;
       expectProblem(await shop.pay(orders[1], { amount: 300 }), 422, 'wrong_amount');
       expect(await listed(`saleId=${sale.id}&status=unmatched`)).to.have.lengthOf(1);
@@ -167,7 +167,7 @@ describe('every payment that is reported', () => {
     const sale = await shop.sale({ rehearsal: true });
     const [kept, cancelled] = await atOnce(2, () => shop.buy(sale));
     for (const order of [kept, cancelled]) bodyOf(await shop.pay(order));
-    bodyOf(await shop.step('cancel', cancelled));
+    bodyOf(await shop.transition('cancel', cancelled));
     const lists = [
       ['/orders', kept],
       ['/orders', kept, 'text/csv'],

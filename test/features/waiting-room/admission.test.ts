@@ -133,13 +133,13 @@ describe('admission from the waiting room', () => {
         fc.tuple(fc.constantFrom('join', 'join and leave', 'buy', 'return', 'pause'), fc.integer({ min: 0, max: 12 })),
         { minLength: 8, maxLength: 14 },
       );
-      const property = fc.asyncProperty(gates, events, async (gate, story) => {
+      const property = fc.asyncProperty(gates, events, async (gate, history) => {
         await rooms.empty();
         rooms.reset();
         const sale = rooms.sale(gate);
         const patient: string[] = [];
         let stalled = 0;
-        for (const [index, [event, seconds]] of story.entries()) {
+        for (const [index, [event, seconds]] of history.entries()) {
           const group = crowdOf(25, `group ${index}`);
           if (event === 'join') patient.push(...group);
           if (event === 'join') await rooms.wait(sale, group);
@@ -150,8 +150,8 @@ describe('admission from the waiting room', () => {
           for (let second = 0; second < seconds; second++) {
             const before = new Set(rooms.admitted);
             await rooms.run(1);
-            const owed = sale.free > 0 && !sale.paused && patient.some((buyer) => !before.has(buyer));
-            stalled = owed && rooms.admitted.length === before.size ? stalled + 1 : 0;
+            const mustAdmit = sale.free > 0 && !sale.paused && patient.some((buyer) => !before.has(buyer));
+            stalled = mustAdmit && rooms.admitted.length === before.size ? stalled + 1 : 0;
             expect(stalled).to.be.below(15);
           }
         }

@@ -89,7 +89,7 @@ describe('a captcha at the gate', () => {
     expectProblem(await gate.order(strict, 'ann', await gate.pass(open, 'ann')), 403, 'pass_required');
   });
 
-  it('is not drawn for a sale without one, or for a stranger', async () => {
+  it('is not drawn for a sale without one, or for an unknown caller', async () => {
     for (const sale of [await shop.sale(), await shop.sale({ gate: {} })]) {
       expectProblem(await gate.challenge(sale, 'ann'), 404, 'not_found');
     }
