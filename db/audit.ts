@@ -1,10 +1,11 @@
+import { CAMPAIGN_CHECKS } from './audit-campaigns.ts';
 import { IS_LIVE } from './orders.ts';
 import { GRACE_SECONDS } from './outages.ts';
 import type { Session } from './session.ts';
 
 export interface AuditProblem {
   kind: string;
-  /** The id of the sale or the payment, or the sku of the item. */
+  /** The id of the sale or the payment, the sku of the item, or the name of the campaign. */
   subject: string;
   detail: string;
 }
@@ -30,7 +31,7 @@ const CHECKS: Record<string, string> = {
   not_expired: `SELECT sale_id, CONCAT('order ', id, ' is unpaid, and was due at ', pay_by, ' UTC; check that a worker runs')
     FROM orders WHERE status = 'unpaid' AND pay_by < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)
       AND NOT EXISTS (SELECT 1 FROM outages WHERE ended_at > NOW(3) - INTERVAL (${GRACE_SECONDS} + @stuck) SECOND
-        AND ended_at >= created_at AND subject IN ('', sale_id, id))`,
+        AND ended_at >= created_at AND (subject IN ('', sale_id, id) OR cart_id IS NOT NULL))`,
   oversold: `SELECT id, CONCAT(live, ' units are in live orders, of a quantity of ', quantity)
     FROM @figures WHERE live > quantity`,
   stranded: `SELECT id, CONCAT(claimed, ' units are claimed, but only ', live, ' are in live orders')
@@ -57,6 +58,7 @@ const CHECKS: Record<string, string> = {
     FROM sales s JOIN orders o ON o.sale_id = s.id AND o.created_at > s.campaign_since AND ${IS_LIVE}
     WHERE s.campaign IN (SELECT campaign FROM sales WHERE @sale(id))
     GROUP BY s.campaign, buyer_id HAVING COUNT(DISTINCT s.id) > 1 AND SUM(o.quantity) > MAX(s.highest_limit)`,
+  ...CAMPAIGN_CHECKS,
   money_untracked: `SELECT sale_id, CONCAT('order ', id, ' is ', status, ' with ', kept, ' kept of a total of ', total)
     FROM (SELECT o.sale_id, o.id, o.status, o.quantity * o.unit_price AS total,
         (SELECT COALESCE(SUM(amount), 0) FROM payments WHERE order_id = o.id AND accepted AND refund IS NULL) AS kept
@@ -64,7 +66,8 @@ const CHECKS: Record<string, string> = {
     WHERE kept <> IF(status IN ('paid', 'shipped', 'received'), total, 0)`,
   payment_reused: `SELECT o.sale_id, CONCAT('payment ', p.payment_id, ' is recorded for orders ', o.id, ' and ', other.order_id)
     FROM orders o STRAIGHT_JOIN payments p ON p.order_id = o.id AND p.exclusive
-    STRAIGHT_JOIN payments other ON other.payment_id = p.payment_id AND other.id <> p.id WHERE @sale(o.sale_id)`,
+    STRAIGHT_JOIN payments other ON other.payment_id = p.payment_id AND other.id <> p.id
+    WHERE @sale(o.sale_id) AND (other.cart_id = p.cart_id AND other.accepted) IS NOT TRUE`,
   payment_without_order: `SELECT p.id, CONCAT('payment ', payment_id, ' is kept for order ', order_id, ', which does not exist')
     FROM payments p LEFT JOIN orders o ON o.id = order_id WHERE @all AND accepted AND refund IS NULL AND o.id IS NULL`,
   wrong_stock: `SELECT sku, CONCAT('stock is ', stock, ', but the applied stock logs leave ', supplied - decreased)
@@ -89,10 +92,14 @@ function applied(mark: string): string {
     WHERE s.sku = items.sku AND l.${mark} IS NOT NULL)`;
 }
 
+const PROMISED_BY_CAMPAIGN = `SELECT sku, LEAST(SUM(IF(ends_at <= NOW(3), sales.claimed, quantity)), COALESCE(capacity, ~0 >> 1)) AS units
+  FROM sales LEFT JOIN campaigns ON name = campaign WHERE sku IN (SELECT sku FROM sales WHERE @sale(id)) GROUP BY sku, campaign, capacity`;
+
 const ITEMS = `(SELECT sku, supplied, stock, sold, ${applied('stock_applied_by')} AS decreased,
     ${applied('sales_applied_by')} AS increased,
-    (SELECT SUM(IF(ends_at <= NOW(3), claimed, quantity)) FROM sales WHERE sales.sku = items.sku) AS promised
-  FROM items WHERE sku IN (SELECT sku FROM sales WHERE @sale(id))) item_figures`;
+    promised
+  FROM items JOIN (SELECT sku, SUM(units) AS promised FROM (${PROMISED_BY_CAMPAIGN}) by_campaign GROUP BY sku) promises USING (sku)
+  WHERE sku IN (SELECT sku FROM sales WHERE @sale(id))) item_figures`;
 
 function scoped(sql: string, { saleId, stuckSeconds }: AuditScope): [sql: string, values: string[]] {
   const values: string[] = [];
@@ -102,7 +109,7 @@ function scoped(sql: string, { saleId, stuckSeconds }: AuditScope): [sql: string
     // To group by buyer, MySQL would rather walk every sale's orders in that order than sort one sale's.
     .replace('@orders', saleId ? 'orders FORCE INDEX (orders_of_sale)' : 'orders')
     .replaceAll('@stuck', String(stuckSeconds))
-    .replace('@all', saleId ? 'FALSE' : 'TRUE')
+    .replaceAll('@all', saleId ? 'FALSE' : 'TRUE')
     .replaceAll(/@sale\(([\w.]+)\)/g, (_, column: string) =>
       saleId && values.push(saleId) ? `${column} = ?` : 'TRUE',
     );

@@ -1,13 +1,13 @@
 import type { Session } from './session.ts';
 
 export interface CreationKey {
-  kind: 'item' | 'sale';
+  kind: 'item' | 'sale' | 'campaign' | 'codes';
   key: string;
 }
 
 export interface Creation {
   requestHash: string;
-  /** The item's sku, or the sale's id. */
+  /** The item's sku, the sale's id, the campaign's name, or the id from which codes were generated. */
   recordId: string;
 }
 

@@ -5,8 +5,10 @@ import type { Session } from './session.ts';
 export interface RowLocks {
   items?: string[];
   sales?: string[];
-  /** The ids of sales, whose campaigns are locked. Whoever checks a buyer's limit needs this. */
+  /** The ids of sales, whose campaigns are locked. Whoever moves units needs this, for the limits, the capacity and the codes. */
   campaignsOfSales?: string[];
+  /** By name. It is for work on a campaign itself, in place of `campaignsOfSales`. */
+  campaigns?: string[];
   stockLogs?: string[];
   orders?: string[];
   /** The single row of the `feed` table. */
@@ -38,6 +40,7 @@ export function lock(session: Session, locks: RowLocks, mode: '' | 'NOWAIT' = ''
     selectRows('items', 'sku', locks.items),
     selectRows('sales', 'id', locks.sales),
     selectCampaigns(locks.campaignsOfSales),
+    selectRows('campaigns', 'name', locks.campaigns),
     selectRows('stock_logs', 'id', locks.stockLogs),
     selectRows('orders', 'id', locks.orders),
     locks.feed && 'SELECT head FROM feed',

@@ -1,14 +1,11 @@
 import mysql from 'mysql2';
 import { stockLogOf } from '../src/domain/ids.ts';
-import type { Order, OrderChange, OrderKey, OrderStatus, OrderUpdate } from '../src/domain/order.ts';
+import type { Order, OrderChange, OrderKey, OrderUpdate } from '../src/domain/order.ts';
 import { LIVE_STATUSES } from '../src/domain/order.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
-import { orderIdsOfPayment } from './payments.ts';
-import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
+import { keysByValue, type Session } from './session.ts';
 
 export const IS_LIVE = `status IN ('${LIVE_STATUSES.join("', '")}')`;
-
-const NOT_REHEARSED = 'sale_id NOT IN (SELECT id FROM sales WHERE rehearsal)';
 
 const TRANSITION_TIMES = {
   paidAt: 'paid_at',
@@ -27,15 +24,6 @@ const CHANGEABLE: Record<keyof OrderChange, string> = {
   ...CHANGEABLE_TIMES,
 };
 
-export interface OrderFilters {
-  saleId?: string | undefined;
-  buyerId?: string | undefined;
-  status?: OrderStatus | undefined;
-  paymentId?: string | undefined;
-  /** Orders of rehearsals are left out, unless this is set or their sale or payment is asked for. */
-  withRehearsals?: boolean;
-}
-
 function isoTimeColumn([name, column]: [string, string]): string {
   return `CONCAT(REPLACE(${column}, ' ', 'T'), 'Z') AS ${name}`;
 }
@@ -44,16 +32,23 @@ function sqlTime(isoTime: string): string {
   return isoTime.slice(0, -1);
 }
 
-const COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS buyerId,
+export const ORDER_COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS buyerId,
   idempotency_key AS idempotencyKey, quantity, unit_price AS unitPrice, quantity * unit_price AS total, currency, status,
   metadata, IF(paid_at IS NULL, NULL, (SELECT payment_id FROM payments WHERE order_id = orders.id AND accepted)) AS paymentId,
-  shop_metadata AS shopMetadata, cancelled_by AS cancelledBy, ${Object.entries(TIMES).map(isoTimeColumn).join()}`;
+  shop_metadata AS shopMetadata, cancelled_by AS cancelledBy, cart_id AS cartId, ${Object.entries(TIMES).map(isoTimeColumn).join()}`;
 
-/** What `COLUMNS` gives. The JSON columns are still text. */
-type OrderRow = Omit<Order, 'metadata' | 'shopMetadata'> & Record<'metadata' | 'shopMetadata', string | null>;
+/** What `ORDER_COLUMNS` gives. The JSON columns are still text. */
+export type OrderRow = Omit<Order, 'metadata' | 'shopMetadata' | 'cartId'> &
+  Record<'metadata' | 'shopMetadata' | 'cartId', string | null>;
 
-function toOrder(row: OrderRow): Order {
-  return { ...row, metadata: fromJsonColumn(row.metadata), shopMetadata: fromJsonColumn(row.shopMetadata) };
+export function toOrder(row: OrderRow): Order {
+  const { metadata, shopMetadata, cartId } = row;
+  return {
+    ...row,
+    metadata: fromJsonColumn(metadata),
+    shopMetadata: fromJsonColumn(shopMetadata),
+    cartId: cartId ?? undefined,
+  };
 }
 
 /** Inserts the orders of one group as unpaid. Values that the orders of a sale share are escaped only once. */
@@ -63,17 +58,17 @@ export async function insertOrders(session: Session, orders: Order[]): Promise<v
   const rows = orders.map((order) => {
     let shared = sharedBySale.get(order.saleId);
     if (!shared) {
-      const { saleId, sku, itemName, unitPrice, currency, createdAt, payBy } = order;
-      const times = [sqlTime(createdAt), sqlTime(payBy)];
-      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, unitPrice, currency, ...times]);
+      const { saleId, sku, itemName, unitPrice, currency, createdAt } = order;
+      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, unitPrice, currency, sqlTime(createdAt)]);
       sharedBySale.set(saleId, shared);
     }
-    const { id, buyerId, idempotencyKey, quantity, metadata } = order;
-    return `('${id}',${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${mysql.escape(toJsonColumn(metadata))},${shared})`;
+    const { id, buyerId, idempotencyKey, quantity, metadata, payBy, cartId } = order;
+    const ofBuyer = `${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${mysql.escape(toJsonColumn(metadata))}`;
+    return `('${id}',${ofBuyer},${shared},'${sqlTime(payBy)}',${cartId ? `'${cartId}'` : 'NULL'})`;
   });
   await session.execute(
     `INSERT INTO orders (id, buyer_id, idempotency_key, quantity, metadata, sale_id, stock_log_id, sku, item_name,
-       unit_price, currency, created_at, pay_by) VALUES ${rows.join()}`,
+       unit_price, currency, created_at, pay_by, cart_id) VALUES ${rows.join()}`,
   );
 }
 
@@ -97,58 +92,37 @@ export async function updateOrders(session: Session, updates: Iterable<[string, 
   );
 }
 
-/** `exempt` is a condition on an order that keeps it from expiring for now. */
+/** `exempt` is a condition on an order that keeps it from expiring for now, and with it the rest of its cart. */
 export async function readOverdueOrderIds(session: Session, exempt: string, limit: number): Promise<string[]> {
   const rows = await session.query<{ id: string }>(
     `SELECT id FROM orders FORCE INDEX (falling_due)
-     WHERE status = 'unpaid' AND pay_by <= NOW(3) AND NOT (${exempt}) ORDER BY pay_by LIMIT ${limit}`,
+     WHERE status = 'unpaid' AND pay_by <= NOW(3) AND NOT (${exempt})
+       AND (cart_id IS NULL OR NOT EXISTS (SELECT 1 FROM cart_lines STRAIGHT_JOIN orders other ON other.id = order_id
+         WHERE cart_lines.cart_id = orders.cart_id AND (${exempt})))
+     ORDER BY pay_by LIMIT ${limit}`,
   );
   return rows.map(({ id }) => id);
 }
 
-export function readSalesOfOrders(
+/** The sales and the carts of these orders. A sale is given once for each cart. */
+export async function readParentsOfOrders(
   session: Session,
   ids: string[],
-): Promise<{ saleId: string; sku: string; rehearsal: 0 | 1 }[]> {
-  return session.query(
-    `SELECT id AS saleId, sku, rehearsal
-     FROM (SELECT DISTINCT sale_id FROM orders WHERE id IN (?)) named STRAIGHT_JOIN sales ON id = sale_id`,
-    [ids],
-  );
+): Promise<{ saleId: string; sku: string; cartId: string | null }[]> {
+  if (ids.length === 0) return [];
+  return session.query('SELECT DISTINCT sale_id AS saleId, sku, cart_id AS cartId FROM orders WHERE id IN (?)', [ids]);
 }
 
 export async function readOrdersByKey(session: Session, keys: readonly OrderKey[]): Promise<Order[]> {
   if (keys.length === 0) return [];
   const rows = await session.query<OrderRow>(
-    `SELECT ${COLUMNS} FROM orders FORCE INDEX (one_order_per_key) WHERE (buyer_id, sale_id, idempotency_key) IN (?)`,
+    `SELECT ${ORDER_COLUMNS} FROM orders FORCE INDEX (one_order_per_key) WHERE (buyer_id, sale_id, idempotency_key) IN (?)`,
     [keys.map(({ buyerId, saleId, key }) => [buyerId, saleId, key])],
   );
   return rows.map(toOrder);
 }
 
 export async function readOrders(session: Session, ids: string[]): Promise<Order[]> {
-  return (await session.query<OrderRow>(`SELECT ${COLUMNS} FROM orders WHERE id IN (?)`, [ids])).map(toOrder);
-}
-
-export async function listOrders(session: Session, filters: OrderFilters, request: PageRequest): Promise<Page<Order>> {
-  const ids = filters.paymentId === undefined ? undefined : await orderIdsOfPayment(session, filters.paymentId);
-  // Left to itself, MySQL walks all orders by id in the hope of early matches, and the matches are often the newest.
-  const indexes = [
-    ids && 'PRIMARY',
-    filters.buyerId && 'one_order_per_key',
-    filters.saleId && 'orders_of_sale',
-    filters.status && 'orders_in_status',
-  ].filter(Boolean);
-  const { data, next } = await session.page<OrderRow>(
-    {
-      table: `orders FORCE INDEX (${indexes.join() || 'PRIMARY'})`,
-      columns: COLUMNS,
-      key: 'id',
-      keyOf: ({ id }) => id,
-      condition: filters.withRehearsals || filters.saleId || ids ? 'TRUE' : NOT_REHEARSED,
-    },
-    { id: ids, sale_id: filters.saleId, buyer_id: filters.buyerId, status: filters.status },
-    request,
-  );
-  return { data: data.map(toOrder), next };
+  if (ids.length === 0) return [];
+  return (await session.query<OrderRow>(`SELECT ${ORDER_COLUMNS} FROM orders WHERE id IN (?)`, [ids])).map(toOrder);
 }

@@ -13,7 +13,7 @@ const MARGIN_SECONDS = 5;
 export const LOCK_KINDS = ['sale', 'order', 'item'] as const;
 export type LockKind = (typeof LOCK_KINDS)[number];
 
-/** A row that stays locked, or with `payment` an order whose payment was held up. */
+/** A row that stays locked, or with `payment` an order or a cart whose payment was held up. */
 export interface Outage {
   kind: LockKind | 'payment';
   subject: string;
@@ -91,7 +91,10 @@ export async function readExemption(session: Session, locked: Record<'sale' | 'o
   if (locked.sale.length > 0) conditions.push(`sale_id IN (${escape(locked.sale)})`);
   if (locked.order.length > 0) conditions.push(`id IN (${escape(locked.order)})`);
   conditions.push(
-    `EXISTS (SELECT 1 FROM outages WHERE kind IN ('order', 'payment') AND subject = CONVERT(orders.id USING utf8mb4) AND ${IN_GRACE})`,
+    ...['id', 'orders.cart_id'].map(
+      (column) =>
+        `EXISTS (SELECT 1 FROM outages WHERE kind IN ('order', 'payment') AND subject = CONVERT(${column} USING utf8mb4) AND ${IN_GRACE})`,
+    ),
   );
   return conditions.join(' OR ');
 }

@@ -1,16 +1,22 @@
 import type { Sale } from '../src/domain/sale.ts';
 import { spellingsOf } from '../src/domain/trim-name.ts';
+import { moveCapacityUnits } from './campaigns.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { keysByValue, type Page, type PageRequest, type Session, type Value } from './session.ts';
+
+/** One column, so that reading a sale with no campaign costs next to nothing more. */
+const SHARED = `(SELECT JSON_OBJECT('capacity', capacity, 'limitBy', limit_by, 'claimed', campaigns.claimed,
+  'unpaid', campaigns.unpaid, 'version', campaigns.version) FROM campaigns WHERE name = campaign)`;
 
 const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) AS itemName, price, currency, quantity,
   claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
   pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims, gate,
-  list_price AS listPrice, max_abandoned_orders AS maxAbandonedOrders, created_at AS createdAt`;
+  list_price AS listPrice, max_abandoned_orders AS maxAbandonedOrders, created_at AS createdAt, options,
+  early_access AS earlyAccess, require_code AS requireCode, ${SHARED} AS shared`;
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
-  pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?, list_price = ?,
-  max_abandoned_orders = ?`;
+  pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?, require_code = ?,
+  early_access = ?, options = ?, list_price = ?, max_abandoned_orders = ?`;
 
 const CAMPAIGNS = 'SELECT DISTINCT campaign FROM sales WHERE id IN (?) AND campaign IS NOT NULL';
 
@@ -18,7 +24,10 @@ function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
   const terms = [price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed];
   const access = [sale.campaign, toJsonColumn(sale.requireClaims), toJsonColumn(sale.gate)];
-  return [...terms, ...access, sale.listPrice, sale.maxAbandonedOrders];
+  const lists = [sale.earlyAccess, sale.options].map((list) =>
+    toJsonColumn(Object.keys(list).length > 0 ? list : null),
+  );
+  return [...terms, ...access, sale.requireCode, ...lists, sale.listPrice, sale.maxAbandonedOrders];
 }
 
 /** A row may hold a bare list, which requires all of its values. */
@@ -35,43 +44,36 @@ function toSale(row: Sale): Sale {
   row.listed = Boolean(row.listed);
   row.rehearsal = Boolean(row.rehearsal);
   row.requireClaims = row.requireClaims && toRequirements(fromJsonColumn(row.requireClaims));
+  row.requireCode = Boolean(row.requireCode);
   row.gate = fromJsonColumn(row.gate);
+  row.options = fromJsonColumn(row.options) ?? {};
+  row.earlyAccess = (fromJsonColumn(row.earlyAccess) ?? []).map((early) => ({
+    ...early,
+    startsAt: new Date(early.startsAt),
+  }));
+  row.shared = fromJsonColumn(row.shared);
   return row;
-}
-
-async function ensureCampaign(session: Session, { campaign }: Sale): Promise<void> {
-  if (campaign)
-    await session.execute('INSERT INTO campaigns VALUES (?) ON DUPLICATE KEY UPDATE name = name', [campaign]);
-}
-
-export async function campaignExists(session: Session, name: string): Promise<boolean> {
-  return (await session.query('SELECT 1 FROM campaigns WHERE name = ?', [name])).length > 0;
 }
 
 export async function insertSale(session: Session, sale: Sale): Promise<void> {
   const { id, sku, rehearsal, createdAt, limitPerBuyer } = sale;
-  await Promise.all([
-    session.execute(
-      `INSERT INTO sales SET id = ?, sku = ?, rehearsal = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
-      [id, sku, rehearsal, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
-    ),
-    ensureCampaign(session, sale),
-  ]);
+  await session.execute(
+    `INSERT INTO sales SET id = ?, sku = ?, rehearsal = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
+    [id, sku, rehearsal, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
+  );
 }
 
 /** The caller holds the sale's lock. */
 export async function saveTerms(session: Session, sale: Sale): Promise<void> {
-  await Promise.all([
-    session.execute(
-      `UPDATE sales SET campaign_since = IF(campaign <=> ?, campaign_since, NOW(3)), ${SET_TERMS},
+  await session.execute(
+    `UPDATE sales SET campaign_since = IF(campaign <=> ?, campaign_since, NOW(3)), ${SET_TERMS},
          highest_limit = GREATEST(highest_limit, ?), version = version + 1 WHERE id = ?`,
-      [sale.campaign, ...termValues(sale), sale.limitPerBuyer, sale.id],
-    ),
-    ensureCampaign(session, sale),
-  ]);
+    [sale.campaign, ...termValues(sale), sale.limitPerBuyer, sale.id],
+  );
 }
 
 export async function readSales(session: Session, ids: string[]): Promise<Sale[]> {
+  if (ids.length === 0) return [];
   return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE id IN (?)`, [ids])).map(toSale);
 }
 
@@ -86,8 +88,12 @@ export async function readSiblingIds(session: Session, ids: string[]): Promise<s
   return rows.map(({ id }) => id).filter((id) => !own.has(id));
 }
 
-export async function readSalesOfItem(session: Session, sku: string): Promise<Sale[]> {
-  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE sku = ?`, [sku])).map(toSale);
+export async function readSalesOfCampaign(session: Session, name: string): Promise<Sale[]> {
+  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE campaign = ? ORDER BY id`, [name])).map(toSale);
+}
+
+export async function readSalesOfItems(session: Session, skus: string[]): Promise<Sale[]> {
+  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE sku IN (?)`, [skus])).map(toSale);
 }
 
 export function readSaleIdsOfItems(session: Session, skus: string[]): Promise<Pick<Sale, 'id' | 'sku'>[]> {
@@ -116,17 +122,24 @@ export async function listSales(
   return { data: data.map(toSale), next };
 }
 
-/** Adds to the sales' counts. The caller holds their locks. */
+/** Adds to the counts of the sales and of their campaigns. The caller holds their locks, and has read `sales` under them. */
 export function moveUnits(
   session: Session,
-  unitsBySale: Iterable<[string, Pick<Sale, 'claimed' | 'unpaid'>]>,
+  sales: readonly Sale[],
+  unitsBySale: ReadonlyMap<string, Pick<Sale, 'claimed' | 'unpaid'>>,
 ): Promise<unknown> {
-  return Promise.all(
-    keysByValue(unitsBySale).map(([{ claimed, unpaid }, ids]) =>
+  const inCampaigns = sales.filter(({ id, shared }) => shared && unitsBySale.has(id));
+  return Promise.all([
+    ...keysByValue(unitsBySale).map(([{ claimed, unpaid }, ids]) =>
       session.execute(
-        'UPDATE sales SET claimed = claimed + ?, unpaid = unpaid + ?, version = version + 1 WHERE id IN (?)',
+        `UPDATE sales SET claimed = claimed + ?, unpaid = unpaid + ?, version = version + 1,
+           sold_out_at = COALESCE(sold_out_at, IF(claimed = quantity, NOW(3), NULL)) WHERE id IN (?)`,
         [claimed, unpaid, ids],
       ),
     ),
-  );
+    moveCapacityUnits(
+      session,
+      inCampaigns.map((sale) => [sale, unitsBySale.get(sale.id) as Sale]),
+    ),
+  ]);
 }

@@ -2,9 +2,11 @@ import { withLocks } from '../db/locks.ts';
 import { readOrderSnapshot } from '../db/order-snapshot.ts';
 import { writeNewOrders } from '../db/order-writes.ts';
 import { commitLogs } from '../db/stock-logs.ts';
-import { decideGroup, type Grant } from '../src/domain/decide-group.ts';
+import { decideGroup } from '../src/domain/decide-group.ts';
+import { type Grant } from '../src/domain/new-orders.ts';
 import { type Order } from '../src/domain/order.ts';
 import type { Decision, OrderRequest } from '../src/domain/order-request.ts';
+import { linesOf } from '../src/domain/order-request.ts';
 import { saleIdsOf } from '../src/domain/order-snapshot.ts';
 import { countOf, type Sale } from '../src/domain/sale.ts';
 import { type StockLogName } from '../src/domain/stock-log.ts';
@@ -36,7 +38,7 @@ export class LocalTransaction {
   async preDecrement(requests: OrderRequest[]): Promise<boolean> {
     this.#requests = requests;
     const wanted = new Map<string, number>();
-    for (const { saleId, quantity } of this.#requests) wanted.set(saleId, (wanted.get(saleId) ?? 0) + quantity);
+    for (const { saleId, quantity } of linesOf(requests)) wanted.set(saleId, (wanted.get(saleId) ?? 0) + quantity);
     const granted = await this.#pipeline.holds.take(
       this.#logs.map(({ id, saleId, sale }) => ({ id, saleId, wanted: wanted.get(saleId) ?? 0, count: countOf(sale) })),
     );
@@ -46,26 +48,27 @@ export class LocalTransaction {
     return granted.some((units) => units > 0);
   }
 
-  /** Step 3b. MySQL decides each request under the sales' locks, so a wrong count in Redis cannot oversell. */
+  /**
+   * Step 3b. MySQL decides each request under the sales' locks, so a wrong count in Redis cannot oversell.
+   * A cart is decided as a whole: it gets an order for every line, or none.
+   */
   createOrders(): Promise<void> {
-    return this.#pipeline.database.batchTransaction(async (session) => {
-      const saleIds = saleIdsOf(this.#requests);
+    const { database, pseudonymise } = this.#pipeline;
+    const saleIds = saleIdsOf(linesOf(this.#requests));
+    return database.batchTransaction(async (session) => {
       const snapshot = await withLocks(session, { sales: saleIds, campaignsOfSales: saleIds }, () =>
-        readOrderSnapshot(session, this.#requests),
+        readOrderSnapshot(session, this.#requests, { pseudonymise, isLocked: true }),
       );
-      const { decisions, newOrders, taken } = decideGroup(this.#requests, snapshot, this.#grants);
+      const { decisions, added, stock } = decideGroup(this.#requests, snapshot, this.#grants);
       const [logsWerePending] = await Promise.all([
-        commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, taken.get(saleId) ?? 0]))),
-        writeNewOrders(session, snapshot, newOrders, taken),
+        commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, stock.takenFrom(saleId)]))),
+        writeNewOrders(session, snapshot, added),
       ]);
       // A slow transaction can lose this race to the check-back. Throwing undoes its orders.
       if (!logsWerePending) throw new UnavailableError('A check-back rolled the stock log back first');
       this.decisions = decisions;
-      this.newOrders = newOrders;
-      this.#salesAfter = snapshot.sales.map((sale) => {
-        const units = taken.get(sale.id);
-        return units ? { ...sale, claimed: sale.claimed + units, version: sale.version + 1 } : sale;
-      });
+      this.newOrders = added.orders;
+      this.#salesAfter = snapshot.sales.map(({ id }) => stock.saleAfter(id));
     });
   }
 

@@ -5,6 +5,7 @@ import type { Order } from '../src/domain/order.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import type { Broker } from '../src/infra/broker/broker.ts';
 import { Telemetry } from '../src/infra/metrics/telemetry.ts';
+import type { Pseudonymise } from '../src/infra/pseudonyms.ts';
 import { Holds } from './holds.ts';
 import { KnownSales } from './known-sales.ts';
 
@@ -18,6 +19,8 @@ export interface Pipeline {
   knownSales: KnownSales;
   lockedRows: LockedRowsByKind;
   telemetry: Telemetry;
+  /** For the limit over one person's accounts. */
+  pseudonymise: Pseudonymise;
   /** Tells the waiting room that these buyers have used their passes. */
   admission: { markUsed(sale: Sale, orders: Order[]): void };
 }

@@ -11,6 +11,9 @@ import { Holds } from '../producers/holds.ts';
 import { KnownSales } from '../producers/known-sales.ts';
 import type { Pipeline } from '../producers/pipeline.ts';
 import { Refusal } from './domain/refusal.ts';
+import { CodeGuessLimit } from './features/campaigns/code-guess-limit.ts';
+import { codeRoutes } from './features/campaigns/code-routes.ts';
+import { campaignRoutes } from './features/campaigns/routes.ts';
 import { itemRoutes } from './features/catalog/item-routes.ts';
 import { publicRoutes } from './features/catalog/public-routes.ts';
 import { PublicSaleCache } from './features/catalog/public-sale-cache.ts';
@@ -19,6 +22,7 @@ import { eventRoutes } from './features/events/routes.ts';
 import { Webhooks } from './features/events/webhooks.ts';
 import type { ApplyTransition } from './features/fulfilment/apply-transitions.ts';
 import { createApplyTransition } from './features/fulfilment/apply-transitions.ts';
+import { cartRoutes } from './features/fulfilment/cart-routes.ts';
 import { expiryJob } from './features/fulfilment/expiry.ts';
 import { orderRoutes } from './features/fulfilment/order-routes.ts';
 import { Outages } from './features/fulfilment/outages.ts';
@@ -51,6 +55,7 @@ import type { CountRefusal } from './infra/metrics/count-refusals.ts';
 import { createCountRefusal } from './infra/metrics/count-refusals.ts';
 import { LiveStats } from './infra/metrics/live-stats.ts';
 import { Telemetry } from './infra/metrics/telemetry.ts';
+import { createPseudonymise } from './infra/pseudonyms.ts';
 import { connectRedis, createRedis } from './infra/redis/client.ts';
 import type { Settings } from './infra/settings.ts';
 import { TIMING } from './infra/timing.ts';
@@ -64,6 +69,7 @@ export interface Services extends Pipeline {
   redis: Redis;
   orderQueue: OrderQueue;
   tickets: Tickets;
+  codeGuesses: CodeGuessLimit;
   admission: AdmissionService;
   rateLimits: { buyers: RateLimit; addresses: RateLimit };
   applyTransition: ApplyTransition;
@@ -90,9 +96,12 @@ function apiRoutes(services: Services, probes: AnyRoute[]): AnyRoute[] {
     ...transitionRoutes(services),
     ...paymentRoutes(services),
     ...orderRoutes(services),
+    ...cartRoutes(services),
     ...eventRoutes(services),
     ...itemRoutes(services),
     ...saleRoutes(services),
+    ...campaignRoutes(services),
+    ...codeRoutes(services),
     ...pipelineRoutes(services),
     statusRoute(services),
     metricsRoute(services),
@@ -177,7 +186,9 @@ async function createServices(
 
   const broker = await createBroker(settings.BROKER_URL, settings.NAMESPACE);
   closers.add(() => broker.close());
-  const admission = new AdmissionService(database, redis, clock, signingKey);
+  const pseudonymise = createPseudonymise(signingKey);
+  const codeGuesses = new CodeGuessLimit(redis, pseudonymise);
+  const admission = new AdmissionService(database, redis, clock, signingKey, codeGuesses);
   closers.add(() => admission.close());
   const telemetry = new Telemetry(new LiveStats(redis, clock));
   closers.add(() => telemetry.liveStats.close());
@@ -190,6 +201,7 @@ async function createServices(
     lockedRows: trackLockedRows(database),
     admission,
     telemetry,
+    pseudonymise,
   };
   const outages = new Outages(database, pipeline.lockedRows);
   const effects = role !== 'api' || broker.inProcess ? EFFECTS : [];
@@ -237,6 +249,7 @@ async function createServices(
     redis,
     orderQueue,
     tickets,
+    codeGuesses,
     admission,
     rateLimits,
     applyTransition: createApplyTransition({ ...pipeline, outages }),

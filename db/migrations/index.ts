@@ -6,6 +6,7 @@ import * as saleTerms from './004-sale-terms.ts';
 import * as orderHistory from './005-order-history.ts';
 import * as unmatchedPayments from './006-unmatched-payments.ts';
 import * as outages from './007-outages.ts';
+import * as campaignsAndCarts from './008-campaigns-and-carts.ts';
 
 /** Named here, not by file, so that the source and the build record the same names. */
 const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
@@ -16,6 +17,7 @@ const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
   '005-order-history': orderHistory,
   '006-unmatched-payments': unmatchedPayments,
   '007-outages': outages,
+  '008-campaigns-and-carts': campaignsAndCarts,
 };
 
 export const MIGRATION_NAMES = Object.keys(MIGRATIONS);

@@ -32,6 +32,19 @@ function meets(claims: Record<string, unknown>, name: string, requirement: Claim
   return 'anyOf' in requirement ? requirement.anyOf.some(isHeld) : requirement.allOf.every(isHeld);
 }
 
+const PHONE_NUMBER = /^\+?[\d ().-]+$/;
+
+/**
+ * The value of a claim that identifies a person, or undefined unless the token has exactly one text or whole number
+ * there. Logins often keep such values as they were typed, so letter case and a phone number's punctuation are dropped.
+ */
+export function identityIn(claims: Record<string, unknown>, name: string): string | undefined {
+  const [value, second] = valuesAt(claims, name);
+  if (second !== undefined || (typeof value !== 'string' && !Number.isSafeInteger(value))) return undefined;
+  const text = String(value).normalize('NFKC').trim().toLowerCase();
+  return (PHONE_NUMBER.test(text) ? text.replaceAll(/\D/g, '') : text) || undefined;
+}
+
 /** A claim that is a list, such as `roles`, need only hold the required values. */
 export function meetsAll(claims: Record<string, unknown>, required: Record<string, ClaimRequirement>): boolean {
   return Object.entries(required).every(([name, requirement]) => meets(claims, name, requirement));

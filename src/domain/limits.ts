@@ -17,4 +17,11 @@ export const LIMITS = {
   passesPerUnit: 1000,
   passSeconds: 24 * 3600,
   pageSize: 1000,
+  cartLines: 20,
+  options: 10,
+  optionLength: 64,
+  earlyAccessWindows: 10,
+  claimNameLength: 255,
+  codeLength: 64,
+  codesAtOnce: 10_000,
 } as const;

@@ -1,9 +1,11 @@
+import type { CodeId } from './access-code.ts';
 import { type EventType, type Snapshot, snapshotOf } from './event.ts';
 import { newStockLogId } from './ids.ts';
 import type { OrderUpdate } from './order.ts';
 import { type Order, type OrderChange } from './order.ts';
-import type { Payment } from './payment.ts';
+import type { NewPayment, Payment } from './payment.ts';
 import { type RefundReason, type StoredPayment } from './payment.ts';
+import type { Sale } from './sale.ts';
 import { type CommittedLog, type StockLogKind } from './stock-log.ts';
 
 /** Events of one type, which share a row. */
@@ -20,7 +22,11 @@ export interface OrderWrites {
   units: ReadonlyMap<string, { claimed: number; unpaid: number }>;
   stockLogs: CommittedLog[];
   orders: ReadonlyMap<string, OrderUpdate>;
-  newPayments: StoredPayment[];
+  /** By order, the units that it now counts against its person's limit. */
+  personUnits: ReadonlyMap<string, number>;
+  /** By code, what to add to its `used`. */
+  codeUses: ReadonlyMap<CodeId, number>;
+  newPayments: NewPayment[];
   changedPayments: StoredPayment[];
   events: EventGroup[];
 }
@@ -29,6 +35,8 @@ export interface OrderWrites {
 export class OrderChanges {
   readonly #rehearsals: ReadonlySet<string>;
   readonly #orders = new Map<string, OrderUpdate>();
+  readonly #personUnits = new Map<string, number>();
+  readonly #codeUses = new Map<CodeId, number>();
   readonly #newPayments = new Set<StoredPayment>();
   readonly #changedPayments = new Set<StoredPayment>();
   readonly #units = new Map<string, { claimed: number; unpaid: number }>();
@@ -36,9 +44,9 @@ export class OrderChanges {
   readonly #events = new Map<string, EventGroup>();
   readonly #eventCounts = new Map<string, number>();
 
-  /** Sales that are `rehearsals` have no events. */
-  constructor(rehearsals: ReadonlySet<string> = new Set()) {
-    this.#rehearsals = rehearsals;
+  /** `sales` are those of the batch's orders. A rehearsal has no events. */
+  constructor(sales: readonly Sale[] = []) {
+    this.#rehearsals = new Set(sales.filter(({ rehearsal }) => rehearsal).map(({ id }) => id));
   }
 
   /** `order` is as it was before this change. Several changes of one order become one update. */
@@ -50,8 +58,16 @@ export class OrderChanges {
     });
   }
 
+  personUnits(orderId: string, units: number): void {
+    this.#personUnits.set(orderId, units);
+  }
+
+  codeUse(code: CodeId, uses: number): void {
+    this.#codeUses.set(code, (this.#codeUses.get(code) ?? 0) + uses);
+  }
+
   /** A payment is written as it is at the end of the batch. */
-  newPayment(payment: StoredPayment): void {
+  newPayment(payment: NewPayment): void {
     this.#newPayments.add(payment);
   }
 
@@ -66,8 +82,11 @@ export class OrderChanges {
     this.#event('payment.refund_due', payment.id, order ?? payment.orderId);
   }
 
-  unmatched({ id, orderId, paymentId, amount, currency, createdAt }: StoredPayment, order: Order | undefined): void {
-    const payment: Payment = { id, orderId, paymentId, amount, currency, status: 'unmatched', createdAt };
+  unmatched(
+    { id, orderId, cartId, paymentId, amount, currency, createdAt }: StoredPayment,
+    order: Order | undefined,
+  ): void {
+    const payment: Payment = { id, orderId, cartId, paymentId, amount, currency, status: 'unmatched', createdAt };
     this.#event('payment.unmatched', orderId, order ?? orderId, { payment });
   }
 
@@ -92,7 +111,9 @@ export class OrderChanges {
       units: this.#units,
       stockLogs: [...this.#logs.values()],
       orders: this.#orders,
-      newPayments: [...this.#newPayments],
+      personUnits: this.#personUnits,
+      codeUses: this.#codeUses,
+      newPayments: [...this.#newPayments] as NewPayment[],
       changedPayments: [...this.#changedPayments],
       events: [...this.#events.values()].sort((one, other) => one.rank - other.rank),
     };

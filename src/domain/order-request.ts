@@ -1,28 +1,66 @@
-import type { Order, OrderKey } from './order.ts';
-import { isDatedFor, type Pass } from './pass.ts';
-import type { RefusalCode } from './refusal.ts';
-import type { Sale } from './sale.ts';
-import { isEligible, scopeOf } from './sale.ts';
+import type { Cart } from './cart.ts';
+import type { Order } from './order.ts';
+import { excludesSale, isDatedFor, type Pass } from './pass.ts';
+import type { Refusal, RefusalCode } from './refusal.ts';
+import { type Sale, type SaleState, scopeOf, stateOf } from './sale.ts';
+import { isEligible, startFor, takesCodes } from './sale-access.ts';
 
-export interface OrderRequest extends OrderKey {
+/** Units of one sale. */
+export interface Line {
+  saleId: string;
   quantity: number;
   /** For one unit. The buyer has not agreed to more. */
   expectedPrice: number | null;
+}
+
+/** A request for one order, which has one line, or for a cart. */
+export interface OrderRequest {
+  buyerId: string;
+  key: string;
+  lines: [Line, ...Line[]];
+  isCart: boolean;
   metadata: unknown;
   /** Of the buyer's token. */
   claims: Record<string, unknown>;
   pass: Pass | undefined;
+  /** An access code, normalised. */
+  code: string | undefined;
   /** On MySQL's clock. After it the request can never become an order, so a poll can then end with a refusal. */
   deadline: number;
 }
 
-/** `wait`: nothing forbids the order, but its group held no unit for it. */
-export type Decision = Order | RefusalCode | 'wait';
+/** An order's refusal is only a code. A cart's also names its line. `wait`: nothing forbids it, but its group held no unit for it. */
+export type Decision = Order | Cart | RefusalCode | Refusal | 'wait';
+
+const CLOSED: Partial<Record<SaleState, RefusalCode>> = { upcoming: 'not_started', paused: 'paused', ended: 'ended' };
+
+export function linesOf(requests: readonly Pick<OrderRequest, 'lines'>[]): Line[] {
+  const all: Line[] = [];
+  for (const { lines } of requests) for (const line of lines) all.push(line);
+  return all;
+}
+
+/** Why the sale is not open to this buyer at this time. Any code is taken to be right, as `whyNotAdmitted` checks it. */
+export function whyClosed(sale: Sale, { claims, code }: OrderRequest, now: number): RefusalCode | undefined {
+  return CLOSED[stateOf(sale, now, startFor(sale, claims, code !== undefined))];
+}
 
 /** Why this buyer may not buy in this sale, whatever its stock. */
-export function whyNotAdmitted(sale: Sale, { claims, pass }: OrderRequest, now: number): RefusalCode | undefined {
+export function whyNotAdmitted(
+  sale: Sale,
+  { claims, pass, code }: OrderRequest,
+  isCodeUsable: boolean,
+  now: number,
+): RefusalCode | undefined {
   if (!isEligible(sale, claims)) return 'not_eligible';
+  if (code === undefined ? sale.requireCode : !isCodeUsable && takesCodes(sale)) return 'invalid_code';
   if (!sale.gate) return undefined;
-  const isAdmitted = pass && pass.lapsesAt > now && pass.scope === scopeOf(sale) && isDatedFor(pass, sale, now);
-  return isAdmitted ? undefined : 'pass_required';
+  const opensSale = pass && pass.lapsesAt > now && pass.scope === scopeOf(sale) && !excludesSale(pass, sale.id);
+  return opensSale && isDatedFor(pass, sale, startFor(sale, claims, code !== undefined), now)
+    ? undefined
+    : 'pass_required';
+}
+
+export function hasPriceRisen({ price }: Sale, { expectedPrice }: Line): boolean {
+  return expectedPrice !== null && price > expectedPrice;
 }

@@ -1,4 +1,7 @@
+import type { CodeId } from './access-code.ts';
+import type { Cart } from './cart.ts';
 import type { Order } from './order.ts';
+import type { OrderRequest } from './order-request.ts';
 import type { Sale } from './sale.ts';
 
 /** A buyer who has ordered in a sale. */
@@ -22,14 +25,25 @@ export interface RecentReleases {
   lastCreatedAt: Date;
 }
 
-/** All that is read from MySQL to decide a group of order requests. */
-export interface OrderSnapshot {
+/** What is free, and what buyers hold already. */
+export interface StockSnapshot {
   now: number;
   sales: Sale[];
   usage: BuyerUsage[];
+  /** The units in live orders, by the pseudonym of a person in a campaign with `limitBy`. */
+  personUnits: ReadonlyMap<string, number>;
+  /** A code that is unknown is left out. */
+  codeUsesLeft: ReadonlyMap<CodeId, number>;
+}
+
+/** All that is read from MySQL to decide a group of order requests. */
+export interface OrderSnapshot extends StockSnapshot {
   releases: RecentReleases[];
-  /** The orders that the requests' keys have made already. */
+  /** The orders and the carts that the requests' keys have made already. */
   orders: Order[];
+  carts: Cart[];
+  /** The pseudonym of the person behind each request that has one. */
+  persons: ReadonlyMap<OrderRequest, string>;
 }
 
 export function saleIdsOf(requests: readonly { saleId: string }[]): string[] {

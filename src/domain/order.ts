@@ -27,6 +27,8 @@ export interface BuyerOrder extends Record<TransitionTime, string | null> {
   paymentId: string | null;
   createdAt: string;
   payBy: string;
+  /** Only an order of a cart has one. */
+  cartId?: string | undefined;
 }
 
 /** What an operator is shown. */
@@ -81,6 +83,7 @@ export function toBuyerOrder(order: Order): BuyerOrder {
     receivedAt: order.receivedAt,
     cancelledAt: order.cancelledAt,
     expiredAt: order.expiredAt,
+    cartId: order.cartId,
   };
 }
 

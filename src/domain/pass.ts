@@ -11,15 +11,25 @@ export interface Pass {
    */
   issuedAt?: number;
   lapsesAt: number;
+  /** It opens each sale of its scope, except those in which others waited ahead of its holder. These are the ends of their ids. */
+  except?: string;
+  /** The one sale that it opens. It is set instead of `except` when that list would be too long. */
+  only?: string;
+}
+
+const TAG_LENGTH = 8;
+
+export function excludesSale({ except, only }: Pass, saleId: string): boolean {
+  return only ? only !== saleId : Boolean(except?.includes(saleId.slice(-TAG_LENGTH)));
 }
 
 /**
- * A pass from before a sale's start does not open it, or its holder would skip that start's shuffle. A sale that began
+ * A pass from before its holder's start does not open it, or its holder would skip that start's shuffle. A sale that began
  * as it was created had no shuffle. A pass from the future, as after a step back of the clock, could never be spent.
  */
-export function isDatedFor({ issuedAt }: Pass, sale: Pick<Sale, 'startsAt' | 'createdAt'>, now: number): boolean {
+export function isDatedFor({ issuedAt }: Pass, sale: Pick<Sale, 'createdAt'>, start: Date, now: number): boolean {
   if (issuedAt === undefined) return true;
-  const startsAt = sale.startsAt.getTime();
+  const startsAt = start.getTime();
   return issuedAt <= now && (issuedAt >= startsAt || startsAt <= sale.createdAt.getTime());
 }
 

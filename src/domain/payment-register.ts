@@ -2,11 +2,21 @@ import { v7 } from 'uuid';
 import type { OrderChanges } from './order-changes.ts';
 import { isUnmatched, type StoredPayment } from './payment.ts';
 
-export type PaymentDetails = Pick<StoredPayment, 'orderId' | 'paymentId' | 'amount' | 'currency' | 'accepted'>;
+export type PaymentDetails = Pick<
+  StoredPayment,
+  'orderId' | 'cartId' | 'paymentId' | 'amount' | 'currency' | 'accepted'
+>;
+
+/** The order that a notice names, or the cart. */
+export type PaymentSubject = Pick<StoredPayment, 'orderId' | 'cartId'>;
+
+export function isFor(payment: StoredPayment, { orderId, cartId }: PaymentSubject): boolean {
+  return cartId ? payment.cartId === cartId : payment.orderId === orderId;
+}
 
 /** The payments that a batch of transitions works with, by the shop's `paymentId`. */
 export class PaymentRegister {
-  /** Only rows from before a `paymentId` had to be unique can share one. */
+  /** A `paymentId` has several rows if it paid a cart, or if it was stored before it had to be unique. */
   readonly #payments = new Map<string, StoredPayment[]>();
   readonly #changes: OrderChanges;
   readonly #now: Date;
@@ -20,27 +30,34 @@ export class PaymentRegister {
     this.#now = new Date(now);
   }
 
-  /** The payment with this id that is accepted or to be refunded: the one for `orderId`, if there is such a one. */
-  matched(paymentId: string, orderId: string): StoredPayment | undefined {
-    const matched = this.#payments.get(paymentId)?.filter((payment) => !isUnmatched(payment));
-    return matched?.find((payment) => payment.orderId === orderId) ?? matched?.[0];
+  /** The row with this id that is accepted or to be refunded. One for the subject comes first, and of those one that is kept. */
+  matched(paymentId: string, subject: PaymentSubject): StoredPayment | undefined {
+    const matched = this.#payments.get(paymentId)?.filter((payment) => !isUnmatched(payment)) ?? [];
+    const own = matched.filter((payment) => isFor(payment, subject));
+    return own.find(({ reason }) => !reason) ?? own[0] ?? matched[0];
   }
 
   /** Whether just this notice is recorded as unmatched. */
-  hasUnmatched({ paymentId, orderId, amount, currency }: PaymentDetails): boolean {
+  hasUnmatched({ paymentId, orderId, cartId, amount, currency }: PaymentDetails): boolean {
     const stored = this.#payments.get(paymentId)?.find(isUnmatched);
-    return stored?.orderId === orderId && stored.amount === amount && stored.currency === currency;
+    return (
+      stored?.orderId === orderId &&
+      stored.cartId === cartId &&
+      stored.amount === amount &&
+      stored.currency === currency
+    );
   }
 
   /** Replaces the unmatched payment with this `paymentId`, if there is one. */
   record(details: PaymentDetails): StoredPayment {
-    const unmatched = this.#payments.get(details.paymentId)?.find(isUnmatched);
+    const rows = this.#payments.get(details.paymentId) ?? [];
+    const unmatched = rows.find(isUnmatched);
     if (unmatched) {
       this.#changes.changedPayment(Object.assign(unmatched, details));
       return unmatched;
     }
-    const payment = { id: v7(), ...details, reason: null, createdAt: this.#now };
-    this.#payments.set(payment.paymentId, [payment]);
+    const payment = { id: v7(), ...details, reason: null, createdAt: this.#now, exclusive: rows.length === 0 };
+    this.#payments.set(payment.paymentId, [...rows, payment]);
     this.#changes.newPayment(payment);
     return payment;
   }

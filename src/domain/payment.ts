@@ -12,7 +12,10 @@ export type RefundReason = (typeof REFUND_REASONS)[number];
 
 export interface ReportedPayment {
   id: string;
+  /** For a cart's payment that was not accepted, the cart's first order. */
   orderId: string;
+  /** Set if it was reported for a cart. One that paid a cart is stored as a share for each order that costs something. */
+  cartId?: string | undefined;
   /** The id that the shop's payment provider gave it. */
   paymentId: string;
   amount: number;
@@ -32,6 +35,11 @@ export interface StoredPayment extends ReportedPayment {
   /** Why a refund is due, or was made. */
   reason: RefundReason | null;
   createdAt: Date;
+}
+
+export interface NewPayment extends StoredPayment {
+  /** Of a cart's shares only the first claims the `paymentId`, which a unique key lets one row do. */
+  exclusive: boolean;
 }
 
 export interface Refund extends ReportedPayment {

@@ -5,6 +5,7 @@ export const CATALOGUE = {
   pass_required: { status: 403, title: 'This sale needs a pass.' },
   challenge_failed: { status: 403, title: 'The captcha was not solved.' },
   not_eligible: { status: 403, title: 'This sale is not open to this buyer.' },
+  invalid_code: { status: 403, title: 'The access code is missing, unknown or used up.' },
   not_found: { status: 404, title: 'There is no such thing.' },
   method_not_allowed: { status: 405, title: 'This address does not take that method.' },
   sold_out: { status: 409, title: 'The sale is sold out.' },
@@ -41,7 +42,13 @@ export class Refusal {
     readonly code: RefusalCode,
     readonly detail?: string,
     readonly errors?: FieldError[],
+    /** For a cart: the sale of the line at fault. */
+    readonly saleId?: string,
   ) {}
+
+  static ofLine(code: RefusalCode, saleId: string): Refusal {
+    return new Refusal(code, undefined, undefined, saleId);
+  }
 
   static invalid(...errors: FieldError[]): Refusal {
     return new Refusal(
@@ -63,7 +70,10 @@ export function unlessRefused<From, To>(result: From | Refusal, convert: (value:
 
 /** The refusal of a rate limit, with the seconds until the next request is allowed. */
 export class RetryLater extends Refusal {
-  constructor(readonly seconds: number) {
-    super('rate_limited');
+  constructor(
+    readonly seconds: number,
+    detail?: string,
+  ) {
+    super('rate_limited', detail);
   }
 }

@@ -1,12 +1,18 @@
+import { capacityLeftOf, type SharedTerms } from './campaign.ts';
 import type { ClaimRequirement } from './claims.ts';
-import { meetsAll } from './claims.ts';
-import type { RefusalCode } from './refusal.ts';
 import { Refusal } from './refusal.ts';
 
 export interface Gate {
   captcha: boolean;
   passesPerUnit: number;
   passSeconds: number;
+}
+
+/** Opens a sale sooner, to buyers who meet all of its requirements. */
+export interface EarlyAccess {
+  startsAt: Date;
+  requireClaims: Record<string, ClaimRequirement> | null;
+  requireCode: boolean;
 }
 
 export interface SaleTerms {
@@ -22,7 +28,11 @@ export interface SaleTerms {
   listed: boolean;
   campaign: string | null;
   requireClaims: Record<string, ClaimRequirement> | null;
+  requireCode: boolean;
+  earlyAccess: EarlyAccess[];
   gate: Gate | null;
+  /** What sets it apart in its campaign, such as `{Size: '42'}`. */
+  options: Record<string, string>;
 }
 
 export interface Sale extends SaleTerms {
@@ -38,6 +48,8 @@ export interface Sale extends SaleTerms {
   /** Raised by every change of the row. */
   version: number;
   createdAt: Date;
+  /** Of its campaign, as read with it. */
+  shared: SharedTerms | null;
 }
 
 export const NO_SUCH_SALE = Refusal.missing('sale');
@@ -45,14 +57,22 @@ export const NO_SUCH_SALE = Refusal.missing('sale');
 export const SALE_STATES = ['upcoming', 'open', 'sold_out', 'paused', 'ended'] as const;
 export type SaleState = (typeof SALE_STATES)[number];
 
+/** The lower of the sale's own free units and its campaign's. */
 export function remainingOf(sale: Sale): number {
-  return sale.quantity - sale.claimed;
+  return Math.min(sale.quantity - sale.claimed, capacityLeftOf(sale.shared));
 }
 
-export function stateOf(sale: Sale, now: number): SaleState {
+/** How many more units the sale would have if no unpaid order were paid. With a capacity, its campaign's orders count. */
+export function returnableOf(sale: Sale): number {
+  const { quantity, claimed, unpaid, shared } = sale;
+  return Math.min(quantity - claimed + unpaid, capacityLeftOf(shared) + (shared?.unpaid ?? 0)) - remainingOf(sale);
+}
+
+/** `startsAt` is the public's start, unless a buyer's own is given. */
+export function stateOf(sale: Sale, now: number, startsAt: Date = sale.startsAt): SaleState {
   if (sale.endsAt && now >= sale.endsAt.getTime()) return 'ended';
   if (sale.paused) return 'paused';
-  if (now < sale.startsAt.getTime()) return 'upcoming';
+  if (now < startsAt.getTime()) return 'upcoming';
   return remainingOf(sale) > 0 ? 'open' : 'sold_out';
 }
 
@@ -62,8 +82,9 @@ export function availabilityOf(sale: Sale, now: number): { remaining: number; st
   return { remaining: state === 'ended' ? 0 : remainingOf(sale), state };
 }
 
+/** The version rises with every change of the remaining units, be it in the sale or in its campaign. */
 export function countOf(sale: Sale): { remaining: number; version: number } {
-  return { remaining: remainingOf(sale), version: sale.version };
+  return { remaining: remainingOf(sale), version: sale.version + (sale.shared?.version ?? 0) };
 }
 
 /** A scope is a campaign, or a sale that has none. Its sales share the buyer's limit and the waiting room. */
@@ -71,19 +92,7 @@ export function scopeOf({ id, campaign }: Pick<Sale, 'id' | 'campaign'>): string
   return campaign === null ? id : `campaign:${campaign}`;
 }
 
-export function isEligible({ requireClaims }: Sale, claims: Record<string, unknown>): boolean {
-  return !requireClaims || meetsAll(claims, requireClaims);
-}
-
 /** The buyer's limit. `held` is the units in the buyer's live orders, over all the sales of the sale's scope. */
 export function exceedsLimit(sale: Sale, held: number, quantity: number): boolean {
   return held + quantity > sale.limitPerBuyer;
-}
-
-/** Why a buyer cannot have `quantity` more units. `taken` is what has been given out since `sale` was read. */
-export function whyNoUnits(sale: Sale, held: number, quantity: number, taken = 0): RefusalCode | undefined {
-  if (exceedsLimit(sale, held, quantity)) return 'limit_reached';
-  const remaining = remainingOf(sale) - taken;
-  if (quantity <= remaining) return undefined;
-  return remaining > 0 ? 'not_enough_stock' : 'sold_out';
 }

@@ -1,52 +1,145 @@
-import type { Order } from './order.ts';
-import { type OrderSnapshot } from './order-snapshot.ts';
-import type { Sale } from './sale.ts';
-import { scopeOf, stateOf, whyNoUnits } from './sale.ts';
+import type { CodeId } from './access-code.ts';
+import { capacityLeftOf } from './campaign.ts';
+import type { StockSnapshot } from './order-snapshot.ts';
+import type { RefusalCode } from './refusal.ts';
+import { exceedsLimit, type Sale, scopeOf, stateOf } from './sale.ts';
 import { refuseOverPromise, type Supply } from './supply.ts';
 
-/** Tells whether an expired order can take its units again, for a late payment. It counts what the batch has changed so far. */
+export interface Units {
+  saleId: string;
+  quantity: number;
+}
+
+/** Whose limit the units count against. */
+export interface Holder {
+  buyerId: string;
+  /** A pseudonym, where the campaign has `limitBy`. */
+  person: string | undefined;
+}
+
+export interface Shortage {
+  code: RefusalCode;
+  saleId: string;
+}
+
+/** A campaign, or a sale that has none. */
+interface ScopeCounts {
+  taken: number;
+  buyerUnits: Map<string, number>;
+}
+
+interface SaleCounts {
+  sale: Sale;
+  taken: number;
+  scope: ScopeCounts;
+}
+
+function add<Key>(counts: Map<Key, number>, key: Key, amount: number): void {
+  counts.set(key, (counts.get(key) ?? 0) + amount);
+}
+
+/**
+ * Tells whether units can be taken, by a new order or by the late payment of an expired one. It starts from what was
+ * read from MySQL, and counts what the transaction has taken and given back so far.
+ */
 export class StockAvailability {
-  readonly #sales = new Map<string, Sale>();
-  readonly #buyerUnits = new Map<string, number>();
+  readonly #sales = new Map<string, SaleCounts>();
+  readonly #personUnits: Map<string, number>;
+  readonly #codeUsesLeft: Map<CodeId, number>;
   readonly #supplies: Supply[];
   readonly #now: number;
 
-  constructor({ sales, usage, now }: Pick<OrderSnapshot, 'sales' | 'usage' | 'now'>, supplies: Supply[]) {
-    for (const sale of sales) this.#sales.set(sale.id, sale);
-    for (const { saleId, campaign, buyerId, units } of usage) this.#hold({ id: saleId, campaign }, buyerId, units);
+  constructor({ sales, usage, personUnits, codeUsesLeft, now }: StockSnapshot, supplies: Supply[] = []) {
+    const scopes = new Map<string, ScopeCounts>();
+    for (const sale of sales) {
+      const scope = scopes.get(scopeOf(sale)) ?? { taken: 0, buyerUnits: new Map() };
+      scopes.set(scopeOf(sale), scope);
+      this.#sales.set(sale.id, { sale, taken: 0, scope });
+    }
+    for (const { saleId, campaign, buyerId, units } of usage) {
+      const scope = scopes.get(scopeOf({ id: saleId, campaign }));
+      if (scope) add(scope.buyerUnits, buyerId, units);
+    }
+    this.#personUnits = new Map(personUnits);
+    this.#codeUsesLeft = new Map(codeUsesLeft);
     this.#supplies = supplies;
     this.#now = now;
   }
 
+  /** Why the holder cannot have all of these lines together. It changes no count. */
+  findShortage(lines: readonly Units[], holder: Holder): Shortage | undefined {
+    if (lines.length === 1) return this.#shortageOf(lines[0] as Units, holder, 0);
+    // Each sale has its own limit. With the strictest first, a cart gets all that single orders could get.
+    const limitOf = ({ saleId }: Units): number => this.#countsOf(saleId).sale.limitPerBuyer;
+    let inEarlierLines = 0;
+    for (const line of lines.toSorted((one, other) => limitOf(one) - limitOf(other))) {
+      const shortage = this.#shortageOf(line, holder, inEarlierLines);
+      if (shortage) return shortage;
+      inEarlierLines += line.quantity;
+    }
+    return undefined;
+  }
+
+  /** Notes that the holder took `units` of a sale, or below 0 gave them back. */
+  move(saleId: string, { buyerId, person }: Holder, units: number): void {
+    const counts = this.#countsOf(saleId);
+    counts.taken += units;
+    counts.scope.taken += units;
+    add(counts.scope.buyerUnits, buyerId, units);
+    if (person !== undefined) add(this.#personUnits, person, units);
+  }
+
+  hasUseLeft(code: CodeId): boolean {
+    return (this.#codeUsesLeft.get(code) ?? 0) > 0;
+  }
+
+  /** Notes that one of the code's uses was taken, or with -1 given back. */
+  moveUse(code: CodeId, uses: number): void {
+    add(this.#codeUsesLeft, code, -uses);
+  }
+
+  takenFrom(saleId: string): number {
+    return this.#sales.get(saleId)?.taken ?? 0;
+  }
+
+  /** The sale as it will be read once the transaction has committed. */
+  saleAfter(saleId: string): Sale {
+    const { sale, taken, scope } = this.#countsOf(saleId);
+    const own = taken === 0 ? sale : { ...sale, claimed: sale.claimed + taken, version: sale.version + 1 };
+    const { shared } = sale;
+    if (scope.taken === 0 || !shared || shared.capacity === null) return own;
+    return { ...own, shared: { ...shared, claimed: shared.claimed + scope.taken, version: shared.version + 1 } };
+  }
+
   /** The leftovers of an ended sale may be in another sale by now, so judging them needs the item's whole supply. */
-  lacksSupplyFor({ saleId, sku }: Order): boolean {
-    const sale = this.#sales.get(saleId);
-    return !!sale && stateOf(sale, this.#now) === 'ended' && !this.#supplies.some(({ item }) => item.sku === sku);
+  lacksSupplyFor(saleId: string): boolean {
+    const { sale } = this.#countsOf(saleId);
+    return stateOf(sale, this.#now) === 'ended' && !this.#supplies.some(({ item }) => item.sku === sale.sku);
   }
 
-  fits({ saleId, buyerId, quantity }: Order): boolean {
-    const sale = this.#sales.get(saleId);
-    if (!sale || whyNoUnits(sale, this.#hold(sale, buyerId, 0), quantity)) return false;
-    const supply = this.#supplies.find(({ item }) => item.sku === sale.sku);
-    if (!supply) return true;
-    const sales = supply.sales.map((other) =>
-      other.id === saleId ? { ...sale, claimed: sale.claimed + quantity } : (this.#sales.get(other.id) ?? other),
-    );
-    return !refuseOverPromise({ ...supply, sales });
+  /** Whether taking these lines would keep their items' sales within the supply, as far as that has been read. */
+  fitsSupply(lines: readonly Units[]): boolean {
+    const withLines = (sale: Sale): Sale => {
+      const more = lines.find(({ saleId }) => saleId === sale.id)?.quantity ?? 0;
+      return { ...sale, claimed: sale.claimed + (this.#sales.get(sale.id)?.taken ?? 0) + more };
+    };
+    return this.#supplies
+      .filter(({ item }) => lines.some(({ saleId }) => this.#countsOf(saleId).sale.sku === item.sku))
+      .every((supply) => !refuseOverPromise({ ...supply, sales: supply.sales.map(withLines) }));
   }
 
-  /** Notes that `order` took `units`, or gave them back. */
-  move({ saleId, buyerId }: Order, units: number): void {
-    const sale = this.#sales.get(saleId);
-    if (!sale) return;
-    sale.claimed += units;
-    this.#hold(sale, buyerId, units);
+  #shortageOf({ saleId, quantity }: Units, { buyerId, person }: Holder, inEarlierLines: number): Shortage | undefined {
+    const { sale, taken, scope } = this.#countsOf(saleId);
+    const ofPerson = person === undefined ? 0 : (this.#personUnits.get(person) ?? 0);
+    const held = Math.max(scope.buyerUnits.get(buyerId) ?? 0, ofPerson);
+    if (exceedsLimit(sale, held + inEarlierLines, quantity)) return { code: 'limit_reached', saleId };
+    const inSale = sale.quantity - sale.claimed - taken;
+    const inCampaign = capacityLeftOf(sale.shared) - scope.taken;
+    if (quantity <= inSale && inEarlierLines + quantity <= inCampaign) return undefined;
+    return { code: inSale > 0 && inCampaign > 0 ? 'not_enough_stock' : 'sold_out', saleId };
   }
 
-  #hold(sale: Pick<Sale, 'id' | 'campaign'>, buyerId: string, units: number): number {
-    const key = `${scopeOf(sale)}\n${buyerId}`;
-    const total = (this.#buyerUnits.get(key) ?? 0) + units;
-    this.#buyerUnits.set(key, total);
-    return total;
+  #countsOf(saleId: string): SaleCounts {
+    return this.#sales.get(saleId) as SaleCounts;
   }
 }

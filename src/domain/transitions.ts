@@ -32,8 +32,14 @@ export interface PaymentNotice {
   currency?: string | undefined;
 }
 
-export type Command = {
-  orderId: string;
+/** What a command is for. */
+export type Subject = { orderId: string; cartId?: undefined } | { cartId: string; orderId?: undefined };
+
+export function idOf({ orderId, cartId }: Subject): string {
+  return cartId ?? orderId;
+}
+
+export type Action = {
   /** Set when a buyer asks. Another buyer's order is then reported as not found. */
   buyerId?: string;
   /** Merged into the order's `shopMetadata`. */
@@ -44,3 +50,5 @@ export type Command = {
   | { transition: 'extend'; payBy: Date }
   | { transition: Exclude<keyof typeof TRANSITIONS, 'pay' | 'extend'> }
 );
+
+export type Command = Subject & Action;

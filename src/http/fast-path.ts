@@ -6,6 +6,7 @@
 // test/http/fast-path.test.ts checks that both ways give the same status, headers and body.
 
 import type { RequestListener } from 'node:http';
+import { pipeline, Readable } from 'node:stream';
 import Router from '@koa/router';
 import type Koa from 'koa';
 import type { Context, Middleware } from 'koa';
@@ -18,9 +19,10 @@ import { matchOf } from './serve-route.ts';
 const CACHED_URLS = 4096;
 const LONGEST_CACHED_URL = 128;
 
-/** The replies of these routes are small, and so always text. */
 function writeReply({ res }: Context, { status, headers, body }: Reply): void {
-  if (typeof body !== 'string') return void res.writeHead(status, headers).end();
+  // A stream fails only if the client hangs up, and `pipeline` then closes both ends.
+  if (body instanceof Readable) return void pipeline(body, res.writeHead(status, headers), () => {});
+  if (typeof body !== 'string') return void res.writeHead(status, headers).end(body);
   const bytes = Buffer.byteLength(body);
   headers.push('Content-Length', `${bytes}`);
   // ASCII is the same in Latin-1, which Node copies without converting.

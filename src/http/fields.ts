@@ -1,5 +1,7 @@
 // The kinds of value that requests carry, each with a message that says how to correct it.
+
 import { z } from 'zod';
+import { normaliseCode } from '../domain/access-code.ts';
 import { UUID_PATTERN } from '../domain/ids.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { trimName } from '../domain/trim-name.ts';
@@ -77,6 +79,17 @@ export const buyerId = text(LIMITS.buyerIdLength);
 
 export const campaign = text(LIMITS.campaignLength);
 
+/** It appears in paths and is trimmed, just as a SKU is. */
+export const newCampaign = newSku;
+
+/** As a buyer types it. Nothing but spaces is the same as no code. */
+export const typedCode = z
+  .string({ error: 'must be the text of an access code' })
+  .max(4 * LIMITS.codeLength, 'is too long to be an access code')
+  .describe('An access code. Letter case, spaces and hyphens do not matter.')
+  .nullish()
+  .transform((typed) => (typed && normaliseCode(typed)) || undefined);
+
 export const webAddress = text(LIMITS.urlLength)
   .refine(
     (value) => /^\/[^/\\]/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)),
@@ -151,15 +164,14 @@ const claimRequirement = z.union(
   { error: ({ input }) => (Array.isArray(input) ? BARE_LIST : CLAIMS) },
 );
 
+/** The parser would drop this key in silence. Of required claims, that would open the sale to all. */
+export function withoutProtoKey(value: unknown, context: z.RefinementCtx): unknown {
+  if (Object.hasOwn(Object(value), '__proto__')) context.addIssue('cannot have an entry named __proto__');
+  return value;
+}
+
 export const claims = z
-  .preprocess(
-    (value, context) => {
-      // The parser drops this key, which would open the sale to all.
-      if (Object.hasOwn(Object(value), '__proto__')) context.addIssue('cannot require a claim named __proto__');
-      return value;
-    },
-    z.record(z.string(), claimRequirement, { error: CLAIMS }),
-  )
+  .preprocess(withoutProtoKey, z.record(z.string(), claimRequirement, { error: CLAIMS }))
   .superRefine(keepableJson)
   .describe(
     `What a buyer's token must hold, in up to ${LIMITS.metadataBytes} bytes, with numbers below 2^53 in size. A name may be a dotted path.`,
@@ -224,6 +236,8 @@ export function patchOf<Shape extends z.ZodRawShape>(
 }
 
 export const byId = z.object({ id });
+
+export const byCampaign = z.object({ name: campaign });
 
 export const restock = object({
   quantity: wholeNumber(-LIMITS.stock, LIMITS.stock)

@@ -1,6 +1,6 @@
 import { CATALOGUE, Refusal, type RefusalCode } from '../domain/refusal.ts';
 
-function toJson({ code, detail, errors }: Refusal): string {
+function toJson({ code, detail, errors, saleId }: Refusal): string {
   const { status, title } = CATALOGUE[code];
   return JSON.stringify({
     type: `urn:doorbuster:problem:${code}`,
@@ -9,6 +9,7 @@ function toJson({ code, detail, errors }: Refusal): string {
     code,
     detail: detail ?? title,
     errors,
+    saleId,
   });
 }
 
@@ -21,5 +22,7 @@ const PLAIN_JSON = new Map(Object.values(PLAIN).map((refusal) => [refusal.code, 
 
 /** An RFC 9457 problem. */
 export function problemJson(refusal: Refusal): string {
-  return (refusal.detail === undefined && PLAIN_JSON.get(refusal.code)) || toJson(refusal);
+  return (
+    (refusal.detail === undefined && refusal.saleId === undefined && PLAIN_JSON.get(refusal.code)) || toJson(refusal)
+  );
 }

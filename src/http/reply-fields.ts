@@ -24,5 +24,6 @@ export const problemSchema = z
     code,
     detail: z.string(),
     errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+    saleId: id.optional().describe('For a cart, the sale of the line at fault.'),
   })
   .meta({ id: 'Problem' });

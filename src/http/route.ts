@@ -59,7 +59,7 @@ export interface Route<Params, Query, Body, Schemas extends Replies> {
   headers?: Record<string, string>;
   /** A public route whose answer costs no more than a refusal, always or for these parameters, has no rate limit. */
   fromMemory?: true | ((params: Params) => boolean);
-  /** Served by fast-path.ts. Set it only where the benchmark shows a gain of 5% or more, and the reply is small. */
+  /** Served by fast-path.ts. Set it only where the benchmark shows a gain of 5% or more. */
   fastPath?: true;
   /** Answers with a `CachedJson`, so with an ETag, and perhaps 304. */
   cached?: true;

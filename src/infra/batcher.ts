@@ -34,10 +34,10 @@ export class Batcher<T> {
     if (!this.#running) void this.#run();
   }
 
-  /** Removes and returns up to `most` waiting items that fit. The others keep their order. */
-  take(most: number, fits: (item: T) => boolean): T[] {
+  /** Removes and returns the waiting items that fit. The others keep their order. */
+  take(fits: (item: T) => boolean): T[] {
     const taken: T[] = [];
-    this.#waiting = this.#waiting.filter((item) => !(taken.length < most && fits(item) && taken.push(item)));
+    this.#waiting = this.#waiting.filter((item) => !(fits(item) && taken.push(item)));
     return taken;
   }
 

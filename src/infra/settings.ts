@@ -96,6 +96,7 @@ const settings = databaseSettings.extend({
   STOREFRONT: z.stringbool({ error: 'Set it to on or off' }).default(true),
   LOGIN_URL: webUrl('https://shop.example.com/login').optional(),
   CHECKOUT_URL: webUrl('https://shop.example.com/checkout').optional(),
+  CART_CHECKOUT_URL: webUrl('https://shop.example.com/cart-checkout').optional(),
   NAMESPACE: z
     .string()
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })

@@ -5,7 +5,7 @@ import { Refusal } from '../../domain/refusal.ts';
 
 /**
  * Calls `create` once for each key, or every time if the key is empty, and resolves to the id of the record.
- * The caller holds the item's lock, so a repeat waits for the first request and then finds its key.
+ * A repeat that runs at the same time fails on the duplicate key. Its transaction then runs again, and finds the key.
  */
 export async function createOnce(
   session: Session,

@@ -1,11 +1,12 @@
 import { Clock } from '../../../db/clock.ts';
+import { NO_SUCH_CAMPAIGN } from '../../domain/campaign.ts';
 import { NO_SUCH_SALE } from '../../domain/sale.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import { PublicSaleCache } from './public-sale-cache.ts';
-import { nowSchema, publicSaleSchema } from './schemas.ts';
+import { nowSchema, publicCampaignSchema, publicSaleSchema } from './schemas.ts';
 
 export function publicRoutes({ publicSales, clock }: { publicSales: PublicSaleCache; clock: Clock }): AnyRoute[] {
   return [
@@ -36,6 +37,18 @@ export function publicRoutes({ publicSales, clock }: { publicSales: PublicSaleCa
       cached: true,
       fromMemory: true,
       handle: ({ query }) => publicSales.list.page(query),
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/campaigns/:name',
+      operationId: 'getPublicCampaign',
+      access: 'public',
+      summary: 'Read a campaign with its listed sales, as they were within the last second. It needs at least one',
+      params: fields.byCampaign,
+      replies: { 200: publicCampaignSchema },
+      cached: true,
+      fromMemory: true,
+      handle: async ({ params }) => (await publicSales.list.campaign(params.name)) ?? NO_SUCH_CAMPAIGN,
     }),
     route({
       method: 'GET',

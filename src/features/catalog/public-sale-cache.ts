@@ -6,7 +6,7 @@ import { CachedJson } from '../../http/cached-json.ts';
 import type { CacheLimits } from '../../infra/read-through-cache.ts';
 import { ReadThroughCache } from '../../infra/read-through-cache.ts';
 import { TIMING } from '../../infra/timing.ts';
-import { toPublicSales } from './public-sale.ts';
+import { readCampaignsOf, toPublicSales } from './public-sale.ts';
 import { PublicSaleList } from './public-sale-list.ts';
 
 const MAX_BYTES = 16_000_000;
@@ -29,7 +29,8 @@ export class PublicSaleCache {
     };
     this.#sales = new ReadThroughCache(limits, (ids) =>
       database.use(async (session) => {
-        const shown = await toPublicSales(session, await readSales(session, ids), clock.now());
+        const sales = await readSales(session, ids);
+        const shown = await toPublicSales(session, sales, await readCampaignsOf(session, sales), clock.now());
         const byId = new Map(shown.map((sale) => [sale.id, CachedJson.of(sale)]));
         for (const id of ids) if (!byId.has(id)) this.#knownIds.delete(id);
         return ids.map((id) => byId.get(id) ?? false);

@@ -4,10 +4,13 @@ import type { Database } from '../../../db/database.ts';
 import { readListedRevisions } from '../../../db/listed-sales.ts';
 import { readSales } from '../../../db/sales.ts';
 import type { PageRequest } from '../../../db/session.ts';
+import type { Campaign } from '../../domain/campaign.ts';
 import { type Sale, type SaleState, stateOf } from '../../domain/sale.ts';
+import { trimName } from '../../domain/trim-name.ts';
 import { CachedJson, digestOf } from '../../http/cached-json.ts';
 import { TIMING } from '../../infra/timing.ts';
-import { toPublicSales } from './public-sale.ts';
+import { readCampaignsOf, toPublicSales } from './public-sale.ts';
+import { campaignDetails } from './schemas.ts';
 
 /** Few enough that orders wait only a few milliseconds while the rows are parsed. */
 const SALES_PER_READ = 200;
@@ -22,6 +25,7 @@ export type ListRequest = PageRequest & { campaign?: string | undefined };
 
 interface Entry {
   sale: Sale;
+  campaign: Campaign | undefined;
   revision: string;
   state: SaleState;
   /** Begins with a comma, to follow another entry. */
@@ -50,13 +54,25 @@ function select(entries: Entry[], { after, limit, sort }: PageRequest): Entry[] 
   return entries.slice(start, start + limit + 1);
 }
 
+function joined(start: Buffer, entries: Entry[], end: string): CachedJson {
+  const sales = entries.map(({ json }, index) => (index === 0 ? json.subarray(1) : json));
+  const digest = digestOf(start.toString() + entries.map((entry) => entry.digest).join('') + end);
+  return new CachedJson([start, ...sales, Buffer.from(end)], digest);
+}
+
+/** A change of the campaign changes the revision of each of its sales, so any entry has its current details. */
+function campaignOf(entries: Entry[]): CachedJson | undefined {
+  const campaign = entries[0]?.campaign;
+  if (!campaign) return undefined;
+  const details = JSON.stringify(campaignDetails.parse(campaign));
+  return joined(Buffer.from(`${details.slice(0, -1)},"sales":[`), entries, ']}');
+}
+
 function pageOf(entries: Entry[], request: PageRequest): CachedJson {
   const selected = select(entries, request);
   const shown = selected.slice(0, request.limit);
   const end = `],"next":${JSON.stringify(selected.length > shown.length ? shown.at(-1)?.sale.id : null)}}`;
-  const sales = shown.map(({ json }, index) => (index === 0 ? json.subarray(1) : json));
-  const digest = digestOf(shown.map((entry) => entry.digest).join('') + end);
-  return new CachedJson([PAGE_START, ...sales, Buffer.from(end)], digest);
+  return joined(PAGE_START, shown, end);
 }
 
 /** All listed sales, in memory. Every page is cut from this one copy, so no choice of query adds work for MySQL. */
@@ -77,16 +93,29 @@ export class PublicSaleList {
   }
 
   async page(request: ListRequest): Promise<CachedJson> {
-    if (performance.now() >= this.#freshUntil) {
-      this.#refreshing ??= this.#refresh().finally(() => {
-        this.#refreshing = undefined;
-      });
-      await this.#refreshing;
-    }
+    await this.#ensureFresh();
     const key = JSON.stringify(request);
     const page = this.#pages.get(key) ?? pageOf(this.#byCampaign.get(request.campaign) ?? [], request);
     this.#pages.set(key, page);
     return page;
+  }
+
+  /** A campaign with no listed sale is not public, since its name may be easy to guess. */
+  async campaign(typed: string): Promise<CachedJson | undefined> {
+    await this.#ensureFresh();
+    const entries = this.#byCampaign.get(typed) ?? this.#byCampaign.get(trimName(typed)) ?? [];
+    const key = `campaign ${typed}`;
+    const page = this.#pages.get(key) ?? campaignOf(entries);
+    if (page) this.#pages.set(key, page);
+    return page;
+  }
+
+  #ensureFresh(): Promise<void> | undefined {
+    if (performance.now() < this.#freshUntil) return undefined;
+    this.#refreshing ??= this.#refresh().finally(() => {
+      this.#refreshing = undefined;
+    });
+    return this.#refreshing;
   }
 
   async #refresh(): Promise<void> {
@@ -125,12 +154,20 @@ export class PublicSaleList {
     return this.#database.use(async (session) => {
       const sales = await readSales(session, ids);
       const now = this.#clock.now();
-      const shown = await toPublicSales(session, sales, now);
+      const campaigns = await readCampaignsOf(session, sales);
+      const shown = await toPublicSales(session, sales, campaigns, now);
       for (const [index, sale] of sales.entries()) {
         const json = Buffer.from(`,${JSON.stringify(shown[index])}`);
         const revision = revisions.get(sale.id) as string;
         this.#entries.delete(sale.id);
-        this.#entries.set(sale.id, { sale, revision, state: stateOf(sale, now), json, digest: digestOf(json) });
+        this.#entries.set(sale.id, {
+          sale,
+          campaign: campaigns.get(sale.campaign),
+          revision,
+          state: stateOf(sale, now),
+          json,
+          digest: digestOf(json),
+        });
       }
     });
   }

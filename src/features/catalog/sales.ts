@@ -1,18 +1,16 @@
 import { v7 } from 'uuid';
 import type { Database } from '../../../db/database.ts';
-import { lock } from '../../../db/locks.ts';
-import { campaignExists, insertSale, readSales, saveTerms } from '../../../db/sales.ts';
+import { insertSale, readSales } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { lockSupply } from '../../../db/supply.ts';
 import { LIMITS } from '../../domain/limits.ts';
-import { Refusal } from '../../domain/refusal.ts';
+import { Refusal, unlessRefused } from '../../domain/refusal.ts';
 import { NO_SUCH_SALE, type Sale, type SaleTerms, stateOf } from '../../domain/sale.ts';
-import { refuseTerms } from '../../domain/sale-terms.ts';
-import { type Supply } from '../../domain/supply.ts';
-import { spellingsOf, trimName } from '../../domain/trim-name.ts';
+import { spellingsOf } from '../../domain/trim-name.ts';
 import { createOnce } from './create-once.ts';
 import { resolveSku } from './items.ts';
 import { restockOnce } from './restock.ts';
+import { admitSales, applyChanges, endSales, lockForChange, resolveOptionalCampaign } from './sale-changes.ts';
 
 const ENDED = new Refusal(
   'ended',
@@ -30,7 +28,7 @@ export function createSale(database: Database, typed: NewSale, key = ''): Promis
   return database.transaction(async (session) => {
     const supply = await lockSupply(session, await resolveSku(session, typed.sku));
     if (!supply) return new Refusal('not_found', 'sku: there is no such item. Create it first.');
-    const terms = { ...typed, sku: supply.item.sku, campaign: await resolveCampaign(session, typed.campaign) };
+    const terms = { ...typed, sku: supply.item.sku, campaign: await resolveOptionalCampaign(session, typed.campaign) };
     const id = await createOnce(session, { kind: 'sale', key }, terms, async () => {
       const createdAt = new Date(supply.now);
       const sale: Sale = {
@@ -42,10 +40,12 @@ export function createSale(database: Database, typed: NewSale, key = ''): Promis
         unpaid: 0,
         version: 1,
         createdAt,
+        shared: null,
       };
-      const refusal = refuseTerms(sale, undefined, supply);
-      if (!refusal) await insertSale(session, sale);
-      return refusal ?? sale.id;
+      const admitted = await admitSales(session, { sales: [], supplies: [supply], now: supply.now }, [sale]);
+      if (admitted instanceof Refusal) return admitted;
+      await insertSale(session, sale);
+      return sale.id;
     });
     return id instanceof Refusal ? id : readSale(session, id);
   });
@@ -57,38 +57,45 @@ export function findSale(database: Database, id: string): Promise<Sale | Refusal
 
 export function changeSale(database: Database, id: string, changes: SaleChanges): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
-    // Only a new end can promise more of the item. Other changes, such as a pause, need not wait for its other sales.
-    const supply = changes.endsAt === undefined ? undefined : await lockSupplyOfSale(session, id);
-    await lock(session, { sales: [id] });
-    const sale = await readSale(session, id);
-    if (sale instanceof Refusal) return sale;
+    const locked = await lockForChange(session, await readSales(session, [id]), changes);
+    const [sale] = locked.sales;
+    if (!sale) return NO_SUCH_SALE;
 
-    const { sku = sale.sku, rehearsal = sale.rehearsal, quantity = sale.quantity, campaign = sale.campaign } = changes;
+    const { sku = sale.sku, rehearsal = sale.rehearsal, quantity = sale.quantity, ...terms } = changes;
     const field = !spellingsOf(sku).includes(sale.sku) ? 'sku' : rehearsal !== sale.rehearsal && 'rehearsal';
     if (field) return Refusal.invalid({ field, message: 'cannot change; make a new sale' });
     if (quantity !== sale.quantity) {
       return Refusal.invalid({ field: 'quantity', message: `is ${sale.quantity}, and only a restock changes it` });
     }
-    const changed = { ...sale, ...changes, sku: sale.sku, campaign: await resolveCampaign(session, campaign) };
-    return save(session, changed, sale, supply);
+    return onlySale(await applyChanges(session, locked, terms));
+  });
+}
+
+export function endSale(database: Database, id: string): Promise<Sale | Refusal> {
+  return database.transaction(async (session) => {
+    await endSales(session, await lockForChange(session, await readSales(session, [id]), {}));
+    return readSale(session, id);
   });
 }
 
 export function restockSale(database: Database, id: string, quantity: number, key: string): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
-    const supply = await lockSupplyOfSale(session, id);
+    const [seen] = await readSales(session, [id]);
+    const supply = seen && (await lockSupply(session, seen.sku));
     const sale = supply?.sales.find((candidate) => candidate.id === id);
     if (!supply || !sale) return NO_SUCH_SALE;
     return restockOnce(session, { target: 'sale', targetId: id, key, quantity }, sale, async () => {
       if (quantity > 0 && stateOf(sale, supply.now) === 'ended') return ENDED;
-      const changed = { ...sale, quantity: sale.quantity + quantity };
-      if (changed.quantity < sale.claimed) {
+      const total = sale.quantity + quantity;
+      if (total < sale.claimed) {
         return new Refusal('not_enough_stock', `Only ${sale.quantity - sale.claimed} units are not in orders.`);
       }
-      if (changed.quantity > LIMITS.stock) {
+      if (total > LIMITS.stock) {
         return Refusal.invalid({ field: 'quantity', message: `would take the sale past ${LIMITS.stock} units` });
       }
-      return save(session, changed, sale, supply);
+      return onlySale(
+        await applyChanges(session, { sales: [sale], supplies: [supply], now: supply.now }, { quantity: total }),
+      );
     });
   });
 }
@@ -98,19 +105,6 @@ async function readSale(session: Session, id: string): Promise<Sale | Refusal> {
   return sale ?? NO_SUCH_SALE;
 }
 
-async function lockSupplyOfSale(session: Session, id: string): Promise<Supply | undefined> {
-  const [sale] = await readSales(session, [id]);
-  return sale && lockSupply(session, sale.sku);
-}
-
-/** The campaign that `typed` names, or the name that a new one gets. */
-async function resolveCampaign(session: Session, typed: string | null): Promise<string | null> {
-  if (typed === null || typed === trimName(typed) || (await campaignExists(session, typed))) return typed;
-  return trimName(typed) || null;
-}
-
-async function save(session: Session, sale: Sale, before: Sale, supply: Supply | undefined): Promise<Sale | Refusal> {
-  const refusal = refuseTerms(sale, before, supply);
-  if (!refusal) await saveTerms(session, sale);
-  return refusal ?? { ...sale, version: sale.version + 1 };
+function onlySale(result: Sale[] | Refusal): Sale | Refusal {
+  return unlessRefused(result, ([sale]) => sale as Sale);
 }

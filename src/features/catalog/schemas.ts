@@ -25,7 +25,7 @@ const saleBasics = z.object({
   listPrice: money.nullable().describe("The usual price, in the sale's currency."),
   currency: z.string(),
   quantity: count,
-  remaining: count.describe('0 once the sale has ended.'),
+  remaining: count.describe("At most what its campaign's capacity leaves, and 0 once the sale has ended."),
   unpaid: count.describe('Units in unpaid orders, which may yet come back.'),
   state: z.enum(SALE_STATES),
   startsAt: time,
@@ -35,9 +35,42 @@ const saleBasics = z.object({
   payWithinSeconds: count,
   campaign: z.string().nullable(),
   gate: z.object({ captcha: z.boolean(), passesPerUnit: count, passSeconds: count }).nullable(),
+  requireCode: z.boolean(),
+  options: z.record(z.string(), z.string()),
 });
 
-export const publicSaleSchema = saleBasics.extend({ item: itemDetails }).meta({ id: 'PublicSale' });
+const requiredClaims = z.record(z.string(), z.unknown()).nullable();
+const earlyStart = z.object({ startsAt: time, requireCode: z.boolean() });
+
+export const publicSaleSchema = saleBasics
+  .extend({
+    item: itemDetails,
+    returnable: count.describe(
+      "How many more would remain if no unpaid order were paid. With a capacity, its campaign's count too.",
+    ),
+    earlyAccess: z.array(
+      earlyStart.extend({ requiresClaims: z.boolean().describe('Which claims is not made public.') }),
+    ),
+    campaignTitle: z.string().nullable(),
+    campaignImageUrl: z.string().nullable(),
+    capacity: z
+      .object({ total: count, remaining: count })
+      .nullable()
+      .describe('What all the sales of its campaign share.'),
+  })
+  .meta({ id: 'PublicSale' });
+
+export const campaignDetails = z.object({
+  name: z.string(),
+  title: z.string().nullable(),
+  description: z.string().nullable(),
+  imageUrl: z.string().nullable(),
+  capacity: count.nullable().describe('The most units in the live orders of all its sales together.'),
+});
+
+export const publicCampaignSchema = campaignDetails
+  .extend({ sales: z.array(publicSaleSchema).describe('Those that are listed, oldest first.') })
+  .meta({ id: 'PublicCampaign' });
 
 export const saleSchema = saleBasics
   .extend({
@@ -47,7 +80,8 @@ export const saleSchema = saleBasics
     paused: z.boolean(),
     listed: z.boolean(),
     rehearsal: z.boolean(),
-    requireClaims: z.record(z.string(), z.unknown()).nullable(),
+    requireClaims: requiredClaims,
+    earlyAccess: z.array(earlyStart.extend({ requireClaims: requiredClaims })),
     version: count,
     createdAt: time,
   })

@@ -3,9 +3,11 @@ import { isLockTimeout } from '../../../db/database.ts';
 import { LOCKED } from '../../../db/locked-rows.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import { publishStockLogs } from '../../../producers/publish-stock-logs.ts';
+import type { Cart } from '../../domain/cart.ts';
 import { type Order } from '../../domain/order.ts';
 import { Refusal } from '../../domain/refusal.ts';
-import type { Command } from '../../domain/transitions.ts';
+import type { Action, Command } from '../../domain/transitions.ts';
+import { idOf } from '../../domain/transitions.ts';
 import { batched } from '../../infra/batcher.ts';
 import { TIMING } from '../../infra/timing.ts';
 import { Outages } from './outages.ts';
@@ -15,7 +17,10 @@ export const COMMANDS_PER_BATCH = 1000;
 const LOCKED_PAUSE_MS = 100;
 
 export type TransitionServices = Pick<Pipeline, 'database' | 'broker' | 'lockedRows'> & { outages: Outages };
-export type ApplyTransition = (command: Command) => Promise<Order | Refusal>;
+export interface ApplyTransition {
+  (command: Action & { orderId: string }): Promise<Order | Refusal>;
+  (command: Action & { cartId: string }): Promise<Cart | Refusal>;
+}
 
 /** Transitions share a transaction as orders do, so a thousand payments take a sale's lock once. */
 export function createApplyTransition(services: TransitionServices): ApplyTransition {
@@ -24,10 +29,10 @@ export function createApplyTransition(services: TransitionServices): ApplyTransi
     applyTransitions(services, commands, { locksSupply: true }),
   );
 
-  return async (command) => {
+  async function apply(command: Command): Promise<Order | Cart | Refusal> {
     const deadline = performance.now() + TIMING.request;
     const delayed = (): void => {
-      if (command.transition === 'pay') services.outages.paymentDelayed(command.orderId);
+      if (command.transition === 'pay') services.outages.paymentDelayed(idOf(command));
     };
     for (let take = usual; ; ) {
       const result = await take(command, { deadline }).catch((error: unknown) => {
@@ -43,7 +48,8 @@ export function createApplyTransition(services: TransitionServices): ApplyTransi
         await setTimeout(LOCKED_PAUSE_MS);
       }
     }
-  };
+  }
+  return apply as ApplyTransition;
 }
 
 /** Redis is not told of returned units: the next order request for the sale brings it the newer count. */

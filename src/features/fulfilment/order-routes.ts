@@ -1,9 +1,11 @@
 import type { Database } from '../../../db/database.ts';
-import { listOrders, readOrders } from '../../../db/orders.ts';
+import { listOrders } from '../../../db/order-list.ts';
+import { readOrders } from '../../../db/orders.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { ORDER_STATUSES, type Order, toBuyerOrder, toOperatorOrder } from '../../domain/order.ts';
-import { NO_SUCH_ORDER } from '../../domain/order-state-machine.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
+import { NO_SUCH_ORDER } from '../../domain/transition-refusals.ts';
+import { pagedCsv, wantsCsv } from '../../http/csv.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
@@ -13,6 +15,8 @@ import { ordersCsv } from './orders-csv.ts';
 
 const filters = {
   saleId: fields.id.optional(),
+  campaign: fields.campaign.optional(),
+  cartId: fields.id.optional(),
   status: fields.oneOf(ORDER_STATUSES).optional(),
   sort: fields.sort,
   ...fields.paging(fields.id),
@@ -61,10 +65,12 @@ export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/orders',
       operationId: 'listOrders',
       access: 'operator',
-      summary: 'List orders. Those of a rehearsal are listed only by `saleId` or `paymentId`',
+      summary: 'List orders. Those of a rehearsal are listed only by `saleId`, `cartId` or `paymentId`',
       query: fields.object({
         buyerId: fields.buyerId.optional(),
         paymentId: fields.text(LIMITS.keyLength).optional(),
+        createdAfter: fields.time.optional(),
+        createdBefore: fields.time.optional(),
         ...filters,
       }),
       csv: true,
@@ -72,15 +78,9 @@ export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
         200: listOf(operatorOrderSchema).describe('As CSV, every order that matches, unless `limit` is given.'),
       },
       async handle({ query, ctx }) {
-        ctx.vary('Accept');
-        if (ctx.accepts('json', 'csv') !== 'csv') {
-          const { data, next } = await database.use((session) => listOrders(session, query, query));
-          return { data: data.map(toOperatorOrder), next };
-        }
-        return ordersCsv(database, query, {
-          ...query,
-          limit: ctx.query.limit ? query.limit : Number.POSITIVE_INFINITY,
-        });
+        if (wantsCsv(ctx)) return pagedCsv(ctx, ordersCsv(database, query), query);
+        const { data, next } = await database.use((session) => listOrders(session, query, query));
+        return { data: data.map(toOperatorOrder), next };
       },
     }),
     route({

@@ -12,7 +12,7 @@ const MOST_DELAYED_PAYMENTS = 20_000;
 export class Outages {
   readonly #lockedRows: LockedRowsByKind;
   readonly #database: Database;
-  /** Ids of orders, until they are stored. */
+  /** Ids of orders and carts, until they are stored. */
   readonly #delayedPayments = new Set<string>();
 
   constructor(database: Database, lockedRows: LockedRowsByKind) {
@@ -43,8 +43,8 @@ export class Outages {
   }
 
   /** For an outage that is too short, or too narrow, to stop the heartbeat. */
-  paymentDelayed(orderId: string): void {
-    if (this.#delayedPayments.size < MOST_DELAYED_PAYMENTS) this.#delayedPayments.add(orderId);
+  paymentDelayed(id: string): void {
+    if (this.#delayedPayments.size < MOST_DELAYED_PAYMENTS) this.#delayedPayments.add(id);
   }
 
   /** A condition on an order's row that keeps it from expiring for now. */

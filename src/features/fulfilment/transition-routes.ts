@@ -1,24 +1,21 @@
-import { LIMITS } from '../../domain/limits.ts';
 import type { BuyerOrder, OperatorOrder } from '../../domain/order.ts';
 import { ORDER_STATUSES, toBuyerOrder, toOperatorOrder } from '../../domain/order.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
-import type { Command } from '../../domain/transitions.ts';
+import type { Action } from '../../domain/transitions.ts';
 import * as fields from '../../http/fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import { operatorOrderSchema, orderSchema } from '../ordering/schemas.ts';
 import type { ApplyTransition } from './apply-transitions.ts';
+import { extension, metadata, paymentNotice } from './transition-fields.ts';
 
 const onOrder = { method: 'POST', params: fields.byId, replies: { 200: operatorOrderSchema } } as const;
 const onOwnOrder = { ...onOrder, replies: { 200: orderSchema } } as const;
-const metadata = fields.metadata
-  .optional()
-  .describe("Goes into `shopMetadata`, also on a repeat. An object's keys are merged with those that are there.");
 
 export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTransition }): AnyRoute[] {
-  const asOperator = (command: Command): Promise<OperatorOrder | Refusal> =>
+  const asOperator = (command: Action & { orderId: string }): Promise<OperatorOrder | Refusal> =>
     applyTransition(command).then((result) => unlessRefused(result, toOperatorOrder));
-  const asBuyer = (command: Command): Promise<BuyerOrder | Refusal> =>
+  const asBuyer = (command: Action & { orderId: string }): Promise<BuyerOrder | Refusal> =>
     applyTransition(command).then((result) => unlessRefused(result, toBuyerOrder));
 
   return [
@@ -28,11 +25,7 @@ export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTr
       operationId: 'payOrder',
       access: 'operator',
       summary: 'Record a payment. One that cannot be used is recorded as due for refund, or as unmatched',
-      body: fields.object({
-        paymentId: fields.text(LIMITS.keyLength),
-        amount: fields.money,
-        currency: fields.currency.optional(),
-      }),
+      body: paymentNotice,
       refusals: ['wrong_amount', 'refund_due', 'payment_reused', 'wrong_status'],
       handle: ({ params, body }) => asOperator({ transition: 'pay', orderId: params.id, payment: body }),
     }),
@@ -42,7 +35,7 @@ export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTr
       operationId: 'extendOrder',
       access: 'operator',
       summary: 'Give an unpaid order longer. The time to pay is never shortened',
-      body: fields.object({ payBy: fields.timeThat('In the future, by at most 30 days.') }),
+      body: extension,
       refusals: ['wrong_status'],
       handle: ({ params, body }) => asOperator({ transition: 'extend', orderId: params.id, ...body }),
     }),

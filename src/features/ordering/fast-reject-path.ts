@@ -12,7 +12,7 @@ import type { QueuedRequest } from './queued-request.ts';
 /** A blocked request waits this long before its next group, so that it does not keep the pipeline busy. */
 const BLOCKED_PAUSE_MS = 20;
 
-type FastRejectServices = Pick<Pipeline, 'database' | 'knownSales' | 'lockedRows'>;
+type FastRejectServices = Pick<Pipeline, 'database' | 'knownSales' | 'lockedRows' | 'pseudonymise'>;
 
 /**
  * Answers requests that probably cannot become orders, as after a sell-out, with one batched read that takes no lock.
@@ -38,13 +38,15 @@ export class FastRejectPath {
   async #decide(waiting: QueuedRequest[]): Promise<void> {
     const requests = waiting.filter((request) => this.#pending.isWaiting(request));
     if (requests.length === 0) return;
-    const { database, knownSales, lockedRows } = this.#services;
+    const { database, knownSales, lockedRows, pseudonymise } = this.#services;
     try {
-      const snapshot = await database.use((session) => readOrderSnapshot(session, requests));
+      const snapshot = await database.use((session) =>
+        readOrderSnapshot(session, requests, { pseudonymise, isLocked: false }),
+      );
       knownSales.remember(snapshot.sales);
       const blocked: QueuedRequest[] = [];
       for (const request of this.#pending.answerDecided(requests, decideGroup(requests, snapshot).decisions)) {
-        const lockState = lockedRows.sale.stateOf(request.saleId);
+        const lockState = request.lines.map(({ saleId }) => lockedRows.sale.stateOf(saleId)).find(Boolean);
         if (request.stage === 'failed' || lockState === 'stuck') this.#pending.answer(request, 'unavailable');
         else if (request.stage === 'blocked' || lockState) blocked.push(request);
         else this.#groups.add(request);

@@ -3,12 +3,13 @@ import { CommitUnknown, isLockTimeout } from '../../../db/database.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import type { GroupResult } from '../../../producers/transactional-send.ts';
 import { TransactionalSend } from '../../../producers/transactional-send.ts';
+import { linesOf } from '../../domain/order-request.ts';
 import type { Sale } from '../../domain/sale.ts';
 import { Batcher } from '../../infra/batcher.ts';
 import { failureCode } from '../../infra/failure.ts';
 import { logThrottled, throttledLogger } from '../../infra/log.ts';
-import { saleIfLikelyOrder } from './likely-orders.ts';
-import { Pacing } from './pacing.ts';
+import { salesIfLikelyOrder } from './likely-orders.ts';
+import { LARGEST_GROUP, Pacing } from './pacing.ts';
 import { PendingRequests } from './pending-requests.ts';
 import type { QueuedRequest } from './queued-request.ts';
 
@@ -59,7 +60,7 @@ export class GroupSender {
 
   /**
    * Steps 1 and 2 run while the previous group is in step 3. The group's requests are picked only after both, so that
-   * those which arrived meanwhile can join. Resolves to the size of the group as it enters step 3.
+   * those which arrived meanwhile can join. Resolves to the number of lines in the group as it enters step 3.
    */
   async #startGroup(waiting: QueuedRequest[]): Promise<number> {
     const sales = new Map<string, Sale>();
@@ -71,7 +72,7 @@ export class GroupSender {
     const send = new TransactionalSend(this.#pipeline, [...sales.values()]);
     const prepared = send.prepare();
     await Promise.allSettled([prepared, this.#latestGroup]);
-    const group = this.#keepLikelyOrders(this.#waiting.take(this.#pacing.groupSize, ({ saleId }) => sales.has(saleId)));
+    const group = this.#keepLikelyOrders(this.#takeGroup(sales));
     for (const request of group) request.stage = 'deciding';
     this.#latestGroup = prepared
       .then(() => send.commit(group))
@@ -79,18 +80,28 @@ export class GroupSender {
         (result) => this.#handleResult(group, result),
         (error: unknown) => this.#handleFailure(group, [...sales.keys()], error),
       );
-    return group.length;
+    return linesOf(group).length;
   }
 
-  /** Sends the other requests to the fast-reject path. The sales of those that it keeps are added to `sales`. */
+  /** Takes the waiting requests whose sales have stock logs in this group, until their lines fill it. */
+  #takeGroup(sales: ReadonlyMap<string, Sale>): QueuedRequest[] {
+    let room = this.#pacing.groupSize;
+    return this.#waiting.take(({ lines }) => {
+      const fits = room > 0 && lines.every(({ saleId }) => sales.has(saleId));
+      if (fits) room -= lines.length;
+      return fits;
+    });
+  }
+
+  /** Sends the other requests to the fast-reject path. The sales of those that it keeps are added to `sales`, up to a limit. */
   #keepLikelyOrders(requests: QueuedRequest[], sales?: Map<string, Sale>): QueuedRequest[] {
     const now = this.#pipeline.clock.now();
     return requests.filter((request) => {
       if (!this.#pending.isWaiting(request)) return false;
-      const sale = saleIfLikelyOrder(this.#pipeline, request, now);
-      if (sale) sales?.set(sale.id, sale);
-      else this.#toFastReject(request);
-      return sale;
+      const own = salesIfLikelyOrder(this.#pipeline, request, now);
+      if (!own) this.#toFastReject(request);
+      else if (sales && sales.size < LARGEST_GROUP) for (const sale of own) sales.set(sale.id, sale);
+      return own;
     });
   }
 

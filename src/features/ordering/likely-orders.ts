@@ -1,20 +1,24 @@
 import type { Pipeline } from '../../../producers/pipeline.ts';
-import type { OrderRequest } from '../../domain/order-request.ts';
-import { whyNotAdmitted } from '../../domain/order-request.ts';
-import type { Sale } from '../../domain/sale.ts';
-import { stateOf, whyNoUnits } from '../../domain/sale.ts';
+import { refuseMixedLines } from '../../domain/cart-lines.ts';
+import { hasPriceRisen, type OrderRequest, whyClosed, whyNotAdmitted } from '../../domain/order-request.ts';
+import { exceedsLimit, remainingOf, type Sale } from '../../domain/sale.ts';
 
 /**
- * The request's sale, if by what this process last read of it the request can become an order. This is only a guess,
- * which chooses the request's path. MySQL decides on either path.
+ * The sales of the request's lines, if by what this process last read of them the request can become an order or a
+ * cart. This is only a guess, which chooses the request's path. MySQL decides on either path.
  */
-export function saleIfLikelyOrder(
+export function salesIfLikelyOrder(
   { knownSales, lockedRows }: Pick<Pipeline, 'knownSales' | 'lockedRows'>,
   request: OrderRequest,
   now: number,
-): Sale | undefined {
-  const sale = knownSales.get(request.saleId);
-  if (!sale || stateOf(sale, now) !== 'open' || whyNotAdmitted(sale, request, now)) return undefined;
-  if (sale.price > (request.expectedPrice ?? Infinity) || lockedRows.sale.stateOf(sale.id)) return undefined;
-  return whyNoUnits(sale, 0, request.quantity) ? undefined : sale;
+): Sale[] | undefined {
+  const sales: Sale[] = [];
+  for (const line of request.lines) {
+    const sale = knownSales.get(line.saleId);
+    if (!sale || line.quantity > remainingOf(sale) || exceedsLimit(sale, 0, line.quantity)) return undefined;
+    if (whyClosed(sale, request, now) ?? whyNotAdmitted(sale, request, true, now)) return undefined;
+    if (hasPriceRisen(sale, line) || lockedRows.sale.stateOf(sale.id)) return undefined;
+    sales.push(sale);
+  }
+  return request.isCart && refuseMixedLines(request.lines, sales) ? undefined : sales;
 }

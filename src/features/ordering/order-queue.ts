@@ -2,7 +2,7 @@ import type { Pipeline } from '../../../producers/pipeline.ts';
 import { TIMING } from '../../infra/timing.ts';
 import { FastRejectPath } from './fast-reject-path.ts';
 import { GroupSender } from './group-sender.ts';
-import { saleIfLikelyOrder } from './likely-orders.ts';
+import { salesIfLikelyOrder } from './likely-orders.ts';
 import { Pacing } from './pacing.ts';
 import { PendingRequests } from './pending-requests.ts';
 import type { QueuedRequest } from './queued-request.ts';
@@ -30,7 +30,7 @@ export class OrderQueue {
   add(request: QueuedRequest): void {
     if (!this.pending.accept(request)) return;
     const arrivedAt = request.deadline - TIMING.request;
-    if (saleIfLikelyOrder(this.#pipeline, request, arrivedAt)) this.#groups.add(request);
+    if (salesIfLikelyOrder(this.#pipeline, request, arrivedAt)) this.#groups.add(request);
     else this.#fastReject.add(request);
   }
 }

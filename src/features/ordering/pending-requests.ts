@@ -4,6 +4,7 @@ import { Batcher } from '../../infra/batcher.ts';
 import type { Job } from '../../infra/job.ts';
 import { TIMING } from '../../infra/timing.ts';
 import type { Outcome, QueuedRequest } from './queued-request.ts';
+import { refusalIn } from './queued-request.ts';
 
 /** Answers are sent a few at a time, so that the next group's steps run in between and MySQL is not left idle. */
 const ANSWERS_PER_TURN = 32;
@@ -60,7 +61,11 @@ export class PendingRequests implements Job {
     const { telemetry, clock } = this.#services;
     const waitedMs = clock.now() - (request.deadline - TIMING.request);
     if (outcome === 'overloaded' && request.client?.writable === false) telemetry.disconnected();
-    else telemetry.answered(request.saleId, typeof outcome === 'string' ? outcome : 'ordered', waitedMs);
+    else {
+      const refusal = refusalIn(outcome);
+      const saleId = refusal?.saleId ?? request.lines[0].saleId;
+      telemetry.answered(saleId, refusal?.code ?? (outcome === 'unknown' ? outcome : 'ordered'), waitedMs);
+    }
     this.#answers.add([request, outcome]);
   }
 

@@ -1,29 +1,40 @@
 import type { Clock } from '../../../db/clock.ts';
-import type { Order } from '../../domain/order.ts';
 import type { OrderRequest } from '../../domain/order-request.ts';
-import type { RefusalCode } from '../../domain/refusal.ts';
+import { RetryLater } from '../../domain/refusal.ts';
 import { throttledLogger } from '../../infra/log.ts';
 import { TIMING } from '../../infra/timing.ts';
+import type { CodeGuessLimit } from '../campaigns/code-guess-limit.ts';
 import type { OrderQueue } from './order-queue.ts';
-import type { QueuedRequest } from './queued-request.ts';
+import { type Outcome, type QueuedRequest, refusalIn } from './queued-request.ts';
 import type { Tickets } from './tickets.ts';
 
 const logLostRefusal = throttledLogger('a refusal was not kept for its poll');
 
+export interface OrderingServices {
+  orderQueue: OrderQueue;
+  tickets: Tickets;
+  clock: Clock;
+  codeGuesses: CodeGuessLimit;
+}
+
 export class Queued {
   constructor(readonly ticket: string) {}
 }
+
+export type Placed = Exclude<Outcome, 'unknown'> | Queued;
 
 /**
  * Resolves to the outcome, or to a ticket to poll if the outcome is unknown. With no waiting `client` it resolves to a
  * ticket as soon as the request is queued.
  */
 export function placeOrder(
-  { orderQueue, tickets, clock }: { orderQueue: OrderQueue; tickets: Tickets; clock: Clock },
+  { orderQueue, tickets, clock, codeGuesses }: OrderingServices,
   request: Omit<OrderRequest, 'deadline'>,
   client: QueuedRequest['client'],
-): Promise<Order | RefusalCode | Queued> {
+): Promise<Placed> {
   return new Promise((resolve) => {
+    const endGuess = request.code === undefined ? undefined : codeGuesses.begin(request.buyerId, request.code);
+    if (endGuess instanceof RetryLater) return resolve(endGuess);
     let ticketId: string | undefined;
     function giveTicket(): void {
       if (ticketId) return;
@@ -32,23 +43,24 @@ export function placeOrder(
       resolve(new Queued(token));
     }
     const queued: QueuedRequest = {
-      saleId: request.saleId,
       buyerId: request.buyerId,
       key: request.key,
-      quantity: request.quantity,
-      expectedPrice: request.expectedPrice,
+      lines: request.lines,
+      isCart: request.isCart,
       metadata: request.metadata,
       claims: request.claims,
       pass: request.pass,
+      code: request.code,
       deadline: clock.now() + TIMING.request,
       stage: 'new',
       client,
       onQueued: client ? undefined : giveTicket,
       answer(outcome) {
-        if (outcome === 'unknown') giveTicket();
-        else if (!ticketId) resolve(outcome);
-        else if (typeof outcome === 'string')
-          tickets.recordRefusal({ id: ticketId, code: outcome }).catch(logLostRefusal);
+        endGuess?.(refusalIn(outcome)?.code === 'invalid_code');
+        if (outcome === 'unknown') return giveTicket();
+        if (!ticketId) return resolve(outcome);
+        const refusal = refusalIn(outcome);
+        if (refusal) tickets.recordRefusal({ id: ticketId, refusal }).catch(logLostRefusal);
       },
     };
     orderQueue.add(queued);

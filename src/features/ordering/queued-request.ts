@@ -1,9 +1,14 @@
-import type { Order } from '../../domain/order.ts';
-import type { OrderRequest } from '../../domain/order-request.ts';
-import type { RefusalCode } from '../../domain/refusal.ts';
+import type { Decision, OrderRequest } from '../../domain/order-request.ts';
+import { Refusal } from '../../domain/refusal.ts';
 
 /** `unknown`: the order may have been committed, or may still be. Only a poll can tell. */
-export type Outcome = Order | RefusalCode | 'unknown';
+export type Outcome = Exclude<Decision, 'wait'> | 'unknown';
+
+/** The refusal that an outcome is, if it is one. */
+export function refusalIn(outcome: Outcome): Pick<Refusal, 'code' | 'saleId'> | undefined {
+  if (typeof outcome === 'string') return outcome === 'unknown' ? undefined : { code: outcome };
+  return outcome instanceof Refusal ? outcome : undefined;
+}
 
 /**
  * `deciding`: its group is in the local transaction. `blocked`: other groups hold the last units, or its sale is locked.

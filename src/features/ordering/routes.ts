@@ -1,21 +1,23 @@
 import type { Context } from 'koa';
 import { z } from 'zod';
-import { Clock } from '../../../db/clock.ts';
+import type { ShownCart } from '../../domain/cart.ts';
+import { isCart, toShownCart } from '../../domain/cart.ts';
+import { refuseRepeatedSale } from '../../domain/cart-lines.ts';
 import { LIMITS } from '../../domain/limits.ts';
-import type { BuyerOrder, Order } from '../../domain/order.ts';
+import type { BuyerOrder } from '../../domain/order.ts';
 import { toBuyerOrder } from '../../domain/order.ts';
-import { Refusal, type RefusalCode } from '../../domain/refusal.ts';
+import type { OrderRequest } from '../../domain/order-request.ts';
+import { Refusal } from '../../domain/refusal.ts';
 import * as fields from '../../http/fields.ts';
 import { PLAIN } from '../../http/problem.ts';
-import type { AnyRoute } from '../../http/route.ts';
+import type { AnyRoute, Input } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import type { CountRefusal } from '../../infra/metrics/count-refusals.ts';
 import { TIMING } from '../../infra/timing.ts';
 import { AdmissionService } from '../waiting-room/admission-service.ts';
-import { OrderQueue } from './order-queue.ts';
+import type { OrderingServices, Placed } from './place-order.ts';
 import { placeOrder, Queued } from './place-order.ts';
-import { orderSchema, pollSchema, queuedSchema } from './schemas.ts';
-import { Tickets } from './tickets.ts';
+import { cartSchema, orderSchema, pollSchema, queuedSchema } from './schemas.ts';
 
 const RESPOND_ASYNC = /(?:^|,)\s*respond-async\s*(?:[,;]|$)/i;
 const NO_SUCH_TICKET = Refusal.missing('ticket');
@@ -24,94 +26,136 @@ const TIMED_OUT = new Refusal(
   'The request was not served in time. Nothing was taken; try again shortly.',
 );
 
-function replyTo(
-  ctx: Context,
-  result: Order | RefusalCode | Queued,
-  cameAt: number,
-): BuyerOrder | Refusal | { status: 'queued' } {
+const line = {
+  quantity: fields.wholeNumber(1, LIMITS.orderQuantity).default(1),
+  expectedPrice: fields.money
+    .describe('For one unit, in minor units. A higher price is refused.')
+    .nullable()
+    .default(null),
+};
+
+const LINES = `must be a list of 1 to ${LIMITS.cartLines} lines`;
+const lines = z
+  .array(fields.object({ saleId: fields.id, ...line }), { error: LINES })
+  .min(1, LINES)
+  .superRefine((all, context) => {
+    if (all.length <= LIMITS.cartLines) return;
+    context.addIssue({
+      code: 'custom',
+      path: [LIMITS.cartLines],
+      message: `is one line too many, as a cart has at most ${LIMITS.cartLines}`,
+    });
+  })
+  .meta({ maxItems: LIMITS.cartLines, description: 'Different sales, of one campaign and one currency.' });
+
+const extras = {
+  pass: z.string({ error: 'must be the text of a pass' }).nullish(),
+  code: fields.typedCode,
+  metadata: fields.metadata.optional(),
+};
+
+const placing = {
+  method: 'POST',
+  access: 'buyer',
+  keyed: 'required',
+  headers: { Prefer: '`respond-async` asks for a 202 as soon as the request is queued.' },
+  replyHeaders: { 202: ['Location'] },
+  refusals: [
+    'not_found',
+    'sold_out',
+    'not_enough_stock',
+    'limit_reached',
+    'too_many_abandoned',
+    'price_changed',
+    'not_started',
+    'ended',
+    'paused',
+    'pass_required',
+    'not_eligible',
+    'invalid_code',
+    'key_reused',
+    'overloaded',
+  ],
+  fastPath: true,
+} satisfies Partial<AnyRoute>;
+
+const notKnownYet = queuedSchema.describe('The outcome is not known yet. Poll the `Location`.');
+
+type PlacedReply = BuyerOrder | ShownCart<BuyerOrder> | Refusal | { status: 'queued' };
+
+function replyTo(ctx: Context, result: Placed, cameAt: number): PlacedReply {
   if (result === 'overloaded' && performance.now() - cameAt > TIMING.request / 2) return TIMED_OUT;
   if (typeof result === 'string') return PLAIN[result];
-  if (!(result instanceof Queued)) return toBuyerOrder(result);
+  if (result instanceof Refusal) return result;
+  if (!(result instanceof Queued)) return isCart(result) ? toShownCart(result, toBuyerOrder) : toBuyerOrder(result);
   ctx.status = 202;
   ctx.set('Location', `/v1/tickets/${result.ticket}`);
   return { status: 'queued' };
 }
 
-export function orderingRoutes({
-  orderQueue,
-  tickets,
-  clock,
-  admission,
-  countRefusal,
-}: {
-  orderQueue: OrderQueue;
-  tickets: Tickets;
-  clock: Clock;
-  admission: Pick<AdmissionService, 'readPass'>;
-  countRefusal: CountRefusal;
-}): AnyRoute[] {
-  const services = { orderQueue, tickets, clock };
+export function orderingRoutes(
+  services: OrderingServices & { admission: Pick<AdmissionService, 'readPass'>; countRefusal: CountRefusal },
+): AnyRoute[] {
+  const { tickets, admission, countRefusal } = services;
+
+  /** An order's request gets an order, and a cart's a cart. */
+  function place<Shown extends PlacedReply>(
+    { body, key, buyer, ctx }: Input<unknown, unknown, z.output<z.ZodObject<typeof extras>>>,
+    wanted: Pick<OrderRequest, 'lines' | 'isCart'>,
+  ): Promise<Shown | Refusal | { status: 'queued' }> {
+    const client = RESPOND_ASYNC.test(ctx.get('prefer')) ? undefined : ctx.req.socket;
+    const request = {
+      buyerId: buyer.id,
+      claims: buyer.claims,
+      key,
+      lines: wanted.lines,
+      isCart: wanted.isCart,
+      metadata: body.metadata ?? null,
+      pass: body.pass ? admission.readPass(body.pass, buyer.id) : undefined,
+      code: body.code,
+    };
+    const cameAt = performance.now();
+    return placeOrder(services, request, client).then((result) => replyTo(ctx, result, cameAt) as Shown);
+  }
+
   return [
     route({
-      method: 'POST',
+      ...placing,
       path: '/v1/sales/:id/orders',
       operationId: 'placeOrder',
-      access: 'buyer',
       summary: 'Place an order',
       params: fields.byId,
-      body: fields.object({
-        quantity: fields.wholeNumber(1, LIMITS.orderQuantity).default(1),
-        expectedPrice: fields.money.describe('For one unit, in minor units. A higher price is refused.').nullish(),
-        pass: z.string({ error: 'must be the text of a pass' }).nullish(),
-        metadata: fields.metadata.optional(),
-      }),
-      keyed: 'required',
-      headers: { Prefer: '`respond-async` asks for a 202 as soon as the request is queued.' },
-      replies: { 201: orderSchema, 202: queuedSchema.describe('The outcome is not known yet. Poll the `Location`.') },
-      replyHeaders: { 202: ['Location'] },
-      refusals: [
-        'sold_out',
-        'not_enough_stock',
-        'limit_reached',
-        'too_many_abandoned',
-        'price_changed',
-        'not_started',
-        'ended',
-        'paused',
-        'pass_required',
-        'not_eligible',
-        'key_reused',
-        'overloaded',
-      ],
-      fastPath: true,
+      body: fields.object({ ...line, ...extras }),
+      replies: { 201: orderSchema, 202: notKnownYet },
       onRefusal({ id }, { code }, byHandler) {
-        // The order queue has counted what the handler refuses.
-        if (!byHandler) countRefusal(id, code, false);
+        // The order queue has counted what the handler refuses, unless a rate limit kept it from the queue.
+        if (!byHandler || code === 'rate_limited') countRefusal(id, code, false);
       },
-      handle({ params, body, key, buyer, ctx }) {
-        const { quantity, expectedPrice = null, pass: token, metadata = null } = body;
-        const client = RESPOND_ASYNC.test(ctx.get('prefer')) ? undefined : ctx.req.socket;
-        const pass = token ? admission.readPass(token, buyer.id, params.id) : undefined;
-        const request = {
-          saleId: params.id,
-          buyerId: buyer.id,
-          claims: buyer.claims,
-          key,
-          quantity,
-          expectedPrice,
-          metadata,
-          pass,
-        };
-        const cameAt = performance.now();
-        return placeOrder(services, request, client).then((result) => replyTo(ctx, result, cameAt));
+      handle(input) {
+        const { quantity, expectedPrice } = input.body;
+        return place<BuyerOrder>(input, {
+          lines: [{ saleId: input.params.id, quantity, expectedPrice }],
+          isCart: false,
+        });
       },
+    }),
+    route({
+      ...placing,
+      path: '/v1/carts',
+      operationId: 'placeCart',
+      summary: 'Order from several sales of a campaign, all or none. A refusal names the `saleId` at fault',
+      body: fields.object({ lines, ...extras }),
+      replies: { 201: cartSchema, 202: notKnownYet },
+      handle: (input) =>
+        refuseRepeatedSale(input.body.lines) ??
+        place<ShownCart<BuyerOrder>>(input, { lines: input.body.lines as OrderRequest['lines'], isCart: true }),
     }),
     route({
       method: 'GET',
       path: '/v1/tickets/:ticket',
       operationId: 'pollTicket',
       access: 'buyer',
-      summary: 'Poll an order request that was answered 202',
+      summary: 'Poll the request for an order or a cart that was answered 202',
       params: z.object({ ticket: z.string() }),
       replies: { 200: pollSchema },
       handle({ params, buyer }) {

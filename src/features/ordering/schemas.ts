@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CART_STATUSES } from '../../domain/cart.ts';
 import { ORDER_STATUSES } from '../../domain/order.ts';
 import { code, count, id, money, timeText } from '../../http/reply-fields.ts';
 
@@ -24,6 +25,7 @@ export const orderSchema = z
     receivedAt: timeText.nullable(),
     cancelledAt: timeText.nullable(),
     expiredAt: timeText.nullable(),
+    cartId: id.optional().describe('Only an order of a cart has one.'),
   })
   .meta({ id: 'Order' });
 
@@ -33,12 +35,27 @@ export const shopMetadataSchema = z
 
 export const operatorOrderSchema = orderSchema.extend({ shopMetadata: shopMetadataSchema }).meta({ id: 'ShopOrder' });
 
+export const cartSchema = orderSchema
+  .pick({ id: true, buyerId: true, idempotencyKey: true, total: true, currency: true, createdAt: true, payBy: true })
+  .extend({
+    status: z.enum(CART_STATUSES).describe('It stays `paid` while its orders are shipped, or some are cancelled.'),
+    orders: z.array(orderSchema).describe('One for each line.'),
+  })
+  .meta({ id: 'Cart' });
+
+export const operatorCartSchema = cartSchema.extend({ orders: z.array(operatorOrderSchema) }).meta({ id: 'ShopCart' });
+
 export const queuedSchema = z.object({ status: z.literal('queued') });
 
 export const pollSchema = z
-  .discriminatedUnion('status', [
+  .union([
     queuedSchema,
     z.object({ status: z.literal('ordered'), order: orderSchema }),
-    z.object({ status: z.literal('refused'), code }),
+    z.object({ status: z.literal('ordered'), cart: cartSchema }),
+    z.object({
+      status: z.literal('refused'),
+      code,
+      saleId: id.optional().describe('For a cart, the sale of the line at fault.'),
+    }),
   ])
   .meta({ id: 'Poll' });

@@ -1,16 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import type { Redis } from 'ioredis';
+import { readCartIdsByKey, readCarts } from '../../../db/carts.ts';
 import { type Database, isLockTimeout } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
 import type { LockedRows } from '../../../db/locked-rows.ts';
 import { withLocks } from '../../../db/locks.ts';
+import { orderKeysOf } from '../../../db/order-snapshot.ts';
 import { readOrdersByKey } from '../../../db/orders.ts';
 import type { Session } from '../../../db/session.ts';
+import type { ShownCart } from '../../domain/cart.ts';
+import { isCart, toShownCart } from '../../domain/cart.ts';
+import type { KeyedLines } from '../../domain/earlier-purchases.ts';
+import { EarlierPurchases } from '../../domain/earlier-purchases.ts';
 import type { BuyerOrder } from '../../domain/order.ts';
 import { toBuyerOrder } from '../../domain/order.ts';
 import type { OrderRequest } from '../../domain/order-request.ts';
 import { saleIdsOf } from '../../domain/order-snapshot.ts';
 import type { RefusalCode } from '../../domain/refusal.ts';
+import { Refusal } from '../../domain/refusal.ts';
+import type { Units } from '../../domain/stock-availability.ts';
 import { batched } from '../../infra/batcher.ts';
 import { logThrottled } from '../../infra/log.ts';
 import { TokenSigner } from '../../infra/token-signer.ts';
@@ -19,16 +27,28 @@ const POLLS_PER_BATCH = 500;
 /** How long Redis keeps a refusal's code. A later poll is told `unavailable` instead. */
 const REFUSAL_SECONDS = 120;
 
-/** Names one attempt to order, so that any instance can say what became of it. */
-export interface Ticket extends Omit<OrderRequest, 'expectedPrice' | 'metadata' | 'claims' | 'pass'> {
+/** Names one attempt to order, so that any instance can say what became of it. Its own units are those of the first line. */
+export interface Ticket extends Units, Pick<OrderRequest, 'buyerId' | 'key' | 'deadline'> {
   id: string;
+  /** All the lines, if it is for a cart. */
+  cart?: [saleId: string, quantity: number][] | undefined;
 }
 
-export type PollAnswer =
-  { status: 'queued' } | { status: 'ordered'; order: BuyerOrder } | { status: 'refused'; code: RefusalCode };
+type Refused = Pick<Refusal, 'code' | 'saleId'>;
 
-function keyOf(saleId: string, buyerId: string, key: string): string {
-  return JSON.stringify([saleId, buyerId, key]);
+export type PollAnswer =
+  | { status: 'queued' }
+  | { status: 'ordered'; order: BuyerOrder }
+  | { status: 'ordered'; cart: ShownCart<BuyerOrder> }
+  | ({ status: 'refused' } & Refused);
+
+function requestOf(ticket: Ticket): KeyedLines {
+  const lines = ticket.cart?.map(([saleId, quantity]) => ({ saleId, quantity })) ?? [ticket];
+  return { buyerId: ticket.buyerId, key: ticket.key, lines, isCart: ticket.cart !== undefined };
+}
+
+function salesOf(tickets: Ticket[]): string[] {
+  return saleIdsOf(tickets.flatMap((ticket) => requestOf(ticket).lines));
 }
 
 export class Tickets {
@@ -46,9 +66,11 @@ export class Tickets {
     this.#signer = new TokenSigner(signingKey, 'ticket');
   }
 
-  issue({ saleId, buyerId, key, quantity, deadline }: OrderRequest): { id: string; token: string } {
+  issue({ lines, isCart, buyerId, key, deadline }: OrderRequest): { id: string; token: string } {
     const id = this.#idPrefix + (this.#issued++).toString(36);
-    return { id, token: this.#signer.sign({ id, saleId, buyerId, key, quantity, deadline }) };
+    const [{ saleId, quantity }] = lines;
+    const cart = isCart ? lines.map((line): [string, number] => [line.saleId, line.quantity]) : undefined;
+    return { id, token: this.#signer.sign({ id, saleId, buyerId, key, quantity, deadline, cart }) };
   }
 
   read(token: string): Ticket | undefined {
@@ -56,8 +78,14 @@ export class Tickets {
   }
 
   /** Lets a poll end before the deadline, with the refusal's code. If Redis loses it, the poll ends at the deadline. */
-  readonly recordRefusal = batched(POLLS_PER_BATCH, async (refusals: { id: string; code: RefusalCode }[]) => {
-    const commands = refusals.map(({ id, code }) => ['set', `refusal:${id}`, code, 'EX', REFUSAL_SECONDS]);
+  readonly recordRefusal = batched(POLLS_PER_BATCH, async (refusals: { id: string; refusal: Refused }[]) => {
+    const commands = refusals.map(({ id, refusal: { code, saleId } }) => [
+      'set',
+      `refusal:${id}`,
+      saleId ? `${code} ${saleId}` : code,
+      'EX',
+      REFUSAL_SECONDS,
+    ]);
     await this.#redis.pipeline(commands).exec();
     return [];
   });
@@ -69,10 +97,11 @@ export class Tickets {
     );
     const overdue: Ticket[] = [];
     for (const [index, ticket] of tickets.entries()) {
-      const code = refusals[index] as RefusalCode | null | undefined;
+      const [code, saleId] = (refusals[index]?.split(' ') ?? []) as [RefusalCode?, string?];
       if (answers.has(ticket)) continue;
-      if (code) answers.set(ticket, { status: 'refused', code });
-      else if (now >= ticket.deadline && !this.#lockedSales.stateOf(ticket.saleId)) overdue.push(ticket);
+      if (code) answers.set(ticket, { status: 'refused', code, saleId });
+      else if (now >= ticket.deadline && !salesOf([ticket]).some((id) => this.#lockedSales.stateOf(id)))
+        overdue.push(ticket);
     }
     for (const [ticket, answer] of await this.#endOverdue(overdue)) answers.set(ticket, answer);
     return tickets.map((ticket): PollAnswer => answers.get(ticket) ?? { status: 'queued' });
@@ -86,26 +115,35 @@ export class Tickets {
     if (tickets.length === 0) return [];
     try {
       const found = await this.#database.batchTransaction((session) =>
-        withLocks(session, { sales: saleIdsOf(tickets) }, () => findOrders(session, tickets)),
+        withLocks(session, { sales: salesOf(tickets) }, () => findOrders(session, tickets)),
       );
       return tickets.map((ticket) => [ticket, found.get(ticket) ?? { status: 'refused', code: 'unavailable' }]);
     } catch (error) {
       // They stay queued until the next poll, and the others in this batch get their answers.
       logThrottled('an overdue poll could not lock its sale', error);
-      if (isLockTimeout(error)) await this.#lockedSales.find(saleIdsOf(tickets));
+      if (isLockTimeout(error)) await this.#lockedSales.find(salesOf(tickets));
       return [];
     }
   }
 }
 
 async function findOrders(session: Session, tickets: Ticket[]): Promise<Map<Ticket, PollAnswer>> {
-  const found = await readOrdersByKey(session, tickets);
-  const orders = new Map(found.map((order) => [keyOf(order.saleId, order.buyerId, order.idempotencyKey), order]));
+  const requests = tickets.map(requestOf);
+  // The orders are read first. A cart that commits in between is then found whole, and not as orders with its key.
+  const [orders, cartIds] = await Promise.all([
+    readOrdersByKey(session, orderKeysOf(requests)),
+    readCartIdsByKey(
+      session,
+      requests.filter((request) => request.isCart),
+    ),
+  ]);
+  const earlier = new EarlierPurchases(orders, await readCarts(session, cartIds));
   const answers = new Map<Ticket, PollAnswer>();
-  for (const ticket of tickets) {
-    const order = orders.get(keyOf(ticket.saleId, ticket.buyerId, ticket.key));
-    if (order?.quantity === ticket.quantity) answers.set(ticket, { status: 'ordered', order: toBuyerOrder(order) });
-    else if (order) answers.set(ticket, { status: 'refused', code: 'key_reused' });
+  for (const [index, ticket] of tickets.entries()) {
+    const found = earlier.find(requests[index] as KeyedLines);
+    if (found === 'key_reused') answers.set(ticket, { status: 'refused', code: found });
+    else if (found && isCart(found)) answers.set(ticket, { status: 'ordered', cart: toShownCart(found, toBuyerOrder) });
+    else if (found) answers.set(ticket, { status: 'ordered', order: toBuyerOrder(found) });
   }
   return answers;
 }

@@ -4,4 +4,5 @@ export interface PageOptions {
   demo: boolean;
   loginUrl?: string | undefined;
   checkoutUrl?: string | undefined;
+  cartCheckoutUrl?: string | undefined;
 }

@@ -24,7 +24,8 @@ function builtFile(name: string): { url: string; route: AnyRoute } {
 }
 
 export function pageRoutes(settings: Settings, demo: boolean): AnyRoute[] {
-  const options: PageOptions = { demo, loginUrl: settings.LOGIN_URL, checkoutUrl: settings.CHECKOUT_URL };
+  const { LOGIN_URL: loginUrl, CHECKOUT_URL: checkoutUrl, CART_CHECKOUT_URL: cartCheckoutUrl } = settings;
+  const options: PageOptions = { demo, loginUrl, checkoutUrl, cartCheckoutUrl };
   const icon = builtFile('icon.svg');
 
   function page(path: string, name: string, title: string): AnyRoute[] {

@@ -1,10 +1,12 @@
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
-import { lock } from '../../../db/locks.ts';
+import { withLocks } from '../../../db/locks.ts';
 import { writeOrderChanges } from '../../../db/order-writes.ts';
-import { readOrders, readSalesOfOrders } from '../../../db/orders.ts';
+import { readOrders, readParentsOfOrders } from '../../../db/orders.ts';
 import { lockPayments, readPayment } from '../../../db/payments.ts';
+import { readSales } from '../../../db/sales.ts';
 import { OrderChanges } from '../../domain/order-changes.ts';
+import { saleIdsOf } from '../../domain/order-snapshot.ts';
 import { isUnmatched, type Payment } from '../../domain/payment.ts';
 import { Refusal } from '../../domain/refusal.ts';
 
@@ -19,15 +21,15 @@ export function refundUnmatched(database: Database, id: string): Promise<Payment
     if (seen.status !== 'unmatched') return seen.status === 'accepted' ? ACCEPTED : seen;
 
     // The sale's lock keeps this event in its place among those of the order.
-    const [sale] = await readSalesOfOrders(session, [seen.orderId]);
-    if (sale) await lock(session, { sales: [sale.saleId] });
+    const saleIds = saleIdsOf(await readParentsOfOrders(session, [seen.orderId]));
+    const sales = await withLocks(session, { sales: saleIds }, () => readSales(session, saleIds));
     const payment = (await lockPayments(session, [seen.paymentId])).find((each) => each.id === id);
     if (payment?.orderId !== seen.orderId || payment.accepted) return REPLACED;
     if (isUnmatched(payment)) {
       const [[order], now] = await Promise.all([readOrders(session, [payment.orderId]), readClock(session)]);
-      const changes = new OrderChanges(new Set(sale?.rehearsal ? [sale.saleId] : []));
+      const changes = new OrderChanges(sales);
       changes.refundDue(payment, 'unmatched', order);
-      await writeOrderChanges(session, changes.toWrites(), new Date(now));
+      await writeOrderChanges(session, { sales, now }, changes.toWrites());
     }
     return (await readPayment(session, id)) as Payment;
   });

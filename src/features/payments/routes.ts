@@ -12,8 +12,11 @@ import { paymentSchema, refundSchema } from './schemas.ts';
 
 const filters = {
   orderId: fields.id.optional(),
+  cartId: fields.id.optional(),
   paymentId: fields.text(LIMITS.keyLength).optional(),
-  saleId: fields.id.optional().describe("A rehearsal's payments are listed only by this, `orderId` or `paymentId`."),
+  saleId: fields.id
+    .optional()
+    .describe("A rehearsal's payments are listed only by this, `orderId`, `cartId` or `paymentId`."),
   sort: fields.sort,
   ...fields.paging(fields.id),
 };

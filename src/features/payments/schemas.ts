@@ -4,7 +4,10 @@ import { id, money, time } from '../../http/reply-fields.ts';
 
 const notice = z.object({
   id,
-  orderId: id,
+  orderId: id.describe("For a cart's payment that was not accepted, the cart's first order."),
+  cartId: id
+    .optional()
+    .describe('Only if it was reported for a cart. An accepted one is listed as a share for each order.'),
   paymentId: z.string(),
   amount: money,
   currency: z.string().nullable().describe('Null if the notice gave none, and its order does not exist.'),

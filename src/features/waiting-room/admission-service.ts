@@ -3,19 +3,30 @@ import type { Clock } from '../../../db/clock.ts';
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
 import type { Order } from '../../domain/order.ts';
-import { isDatedFor, type Pass } from '../../domain/pass.ts';
+import { excludesSale, isDatedFor, type Pass } from '../../domain/pass.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import type { Sale } from '../../domain/sale.ts';
-import { isEligible, NO_SUCH_SALE, remainingOf, stateOf } from '../../domain/sale.ts';
+import { NO_SUCH_SALE, remainingOf, returnableOf, stateOf } from '../../domain/sale.ts';
+import { isEligible, startFor, takesCodes } from '../../domain/sale-access.ts';
 import type { Buyer } from '../../http/route.ts';
 import { batched } from '../../infra/batcher.ts';
 import { throttledLogger } from '../../infra/log.ts';
 import { ReadThroughCache } from '../../infra/read-through-cache.ts';
 import { TokenSigner } from '../../infra/token-signer.ts';
+import type { CodeCheck } from '../campaigns/code-check.ts';
+import { createCodeCheck } from '../campaigns/code-check.ts';
+import { CodeGuessLimit } from '../campaigns/code-guess-limit.ts';
 import { Challenges, type Solution } from './challenges.ts';
-import { createGatedSaleCache, type GatedSale, type RoomTerms, roomSaleOf } from './room-terms.ts';
+import {
+  createGatedSaleCache,
+  type GatedSale,
+  type RoomTerms,
+  realSaleId,
+  roomSaleOf,
+  termsFor,
+} from './room-terms.ts';
 import { serveByKey } from './serve-by-key.ts';
-import { excludesSale, restrictionOf, type SignedPass } from './signed-pass.ts';
+import { restrictionOf, type SignedPass } from './signed-pass.ts';
 import { createSpentCheck, type SpentCheck } from './spent-passes.ts';
 import { type PassRequest, WaitingRooms } from './waiting-rooms.ts';
 
@@ -31,7 +42,8 @@ const NOT_SOLVED = new Refusal(
 const [ENDED, NOT_ELIGIBLE, SOLD_OUT] = [new Refusal('ended'), new Refusal('not_eligible'), new Refusal('sold_out')];
 const stillCounts = throttledLogger('a used pass counts until it is idle');
 
-export type Admission = { pass: string; expiresAt: Date } | { position: number; retrySeconds: number };
+export type Admission =
+  { pass: string; expiresAt: Date } | { position: number; retrySeconds: number; startsAt: Date | undefined };
 
 /** Admits the buyers of a gated sale. No promise depends on it: MySQL still decides every order. */
 export class AdmissionService {
@@ -40,14 +52,16 @@ export class AdmissionService {
   readonly #challenges: Challenges;
   readonly #passes: TokenSigner<SignedPass>;
   readonly #checkSpent: SpentCheck;
+  readonly #checkCode: CodeCheck;
   readonly #sales: ReadThroughCache<GatedSale>;
 
-  constructor(database: Database, redis: Redis, clock: Clock, signingKey: Buffer) {
+  constructor(database: Database, redis: Redis, clock: Clock, signingKey: Buffer, codeGuesses: CodeGuessLimit) {
     this.rooms = new WaitingRooms(redis, signingKey, clock, () => database.use(readClock));
     this.#clock = clock;
     this.#challenges = new Challenges(redis);
     this.#passes = new TokenSigner(signingKey, 'pass');
     this.#checkSpent = createSpentCheck(database);
+    this.#checkCode = createCodeCheck(database, codeGuesses);
     this.#sales = createGatedSaleCache(database);
   }
 
@@ -57,10 +71,17 @@ export class AdmissionService {
     return gated.sale.gate && gated.room.captcha ? this.#challenges.issue(saleId, buyer.id) : NO_CAPTCHA;
   }
 
-  async askForPass(saleId: string, buyer: Buyer, solution: Solution | undefined): Promise<Admission | Refusal> {
+  async askForPass(
+    saleId: string,
+    buyer: Buyer,
+    solution: Solution | undefined,
+    code: string | undefined,
+  ): Promise<Admission | Refusal> {
     const gated = this.#checkSale(await this.#sales.get(saleId), buyer);
     if (gated instanceof Refusal) return gated;
     const { sale, room } = gated;
+    const codeRefusal = takesCodes(sale) && (await this.#checkCode(sale, buyer.id, code));
+    if (codeRefusal) return codeRefusal;
     // A client may ask for a pass even if the sale has no gate. The empty scope makes it useless if one is added later.
     if (!sale.gate) {
       const lapsesAt = this.#clock.now() + room.passSeconds * 1000;
@@ -68,13 +89,18 @@ export class AdmissionService {
     }
 
     if (room.captcha && solution && !(await this.#challenges.isSolved(saleId, buyer.id, solution))) return NOT_SOLVED;
-    return this.#askRoom(gated, { buyerId: buyer.id, mayJoin: !room.captcha || solution !== undefined });
+    const request = { buyerId: buyer.id, mayJoin: !room.captcha || solution !== undefined };
+    const own = termsFor(gated, startFor(sale, buyer.claims, code !== undefined));
+    if (own === room || this.#clock.now() < room.startsAt) return this.#askRoom(sale, own, request);
+    // After the public's start, early access keeps the places that it has, and newcomers queue like everyone else.
+    const admission = await this.#askRoom(sale, own, { ...request, mayJoin: false });
+    return admission === SOLVE_FIRST ? this.#askRoom(sale, room, request) : admission;
   }
 
-  /** Needs no round trip. Whether the pass fits the sale's scope, has lapsed or is spent is judged with the order. */
-  readPass(token: string, buyerId: string, saleId: string): Pass | undefined {
+  /** Needs no round trip. Whether the pass opens the sale, has lapsed or is spent is judged with the order. */
+  readPass(token: string, buyerId: string): Pass | undefined {
     const pass = this.#passes.verify(token);
-    return pass?.buyerId === buyerId && !excludesSale(pass, saleId) ? pass : undefined;
+    return pass?.buyerId === buyerId ? pass : undefined;
   }
 
   /** Stops counting the passes that have bought, so that the next buyers are admitted. `sale` is as the transaction of these orders left it. */
@@ -102,30 +128,32 @@ export class AdmissionService {
     const { sale } = gated;
     if (stateOf(sale, this.#clock.now()) === 'ended') return ENDED;
     if (!isEligible(sale, buyer.claims)) return NOT_ELIGIBLE;
-    return remainingOf(sale) + sale.unpaid === 0 ? SOLD_OUT : gated;
+    return remainingOf(sale) + returnableOf(sale) === 0 ? SOLD_OUT : gated;
   }
 
-  async #askRoom(gated: GatedSale, request: PassRequest): Promise<Admission | Refusal> {
-    const { sale, room } = gated;
+  async #askRoom(sale: Sale, room: RoomTerms, request: PassRequest): Promise<Admission | Refusal> {
     const { buyerId } = request;
     const answer = await this.#ask({ room, request });
     if (answer[0] === 'not_joined') return SOLVE_FIRST;
-    if (answer[0] === 'wait') return { position: answer[1], retrySeconds: answer[2] };
+    if (answer[0] === 'wait') {
+      const startsAt = sale.earlyAccess.length > 0 ? new Date(room.startsAt) : undefined;
+      return { position: answer[1], retrySeconds: answer[2], startsAt };
+    }
 
     const [kind, issuedAt, lapsesAt, countedIn, except, startsAt, hasBought] = answer;
-    const pass = { scope: room.scope, issuedAt, lapsesAt, buyerId, ...restrictionOf(countedIn, except) };
+    const pass = { scope: room.scope, issuedAt, lapsesAt, buyerId, ...restrictionOf(realSaleId(countedIn), except) };
     if (kind === 'admitted') return this.#sign(pass);
 
     const { spent, mysqlTime } = await this.#checkSpent({ pass, hasBought: hasBought === 1, sale });
     const update = { sale: room, mysqlTime, passes: [{ buyerId, issuedBy: issuedAt }] };
     if (spent) {
       await this.rooms.updatePasses({ action: 'spend', ...update });
-      return this.#askRoom(gated, request);
+      return this.#askRoom(sale, room, request);
     }
-    if (excludesSale(pass, sale.id) || !isDatedFor(pass, { ...sale, startsAt: new Date(startsAt) }, mysqlTime)) {
-      return this.#askRoom(gated, { ...request, unfitPass: issuedAt });
+    if (excludesSale(pass, sale.id) || !isDatedFor(pass, sale, new Date(startsAt), mysqlTime)) {
+      return this.#askRoom(sale, room, { ...request, unfitPass: issuedAt });
     }
-    if (countedIn !== sale.id) await this.rooms.updatePasses({ action: 'move', ...update });
+    if (realSaleId(countedIn) !== sale.id) await this.rooms.updatePasses({ action: 'move', ...update });
     return this.#sign(pass);
   }
 

@@ -1,7 +1,7 @@
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
 import { readSales, readSiblingIds } from '../../../db/sales.ts';
-import { remainingOf, type Sale, scopeOf, stateOf } from '../../domain/sale.ts';
+import { countOf, type Sale, scopeOf, stateOf } from '../../domain/sale.ts';
 import { ReadThroughCache } from '../../infra/read-through-cache.ts';
 
 const FRESH_MS = 200;
@@ -33,7 +33,22 @@ export interface GatedSale {
 }
 
 export function roomSaleOf(sale: Sale): RoomSale {
-  return { scope: scopeOf(sale), saleId: sale.id, version: sale.version, free: remainingOf(sale) };
+  const { remaining, version } = countOf(sale);
+  return { scope: scopeOf(sale), saleId: sale.id, version, free: remaining };
+}
+
+/**
+ * Each early start has a line and a shuffle of its own. The room takes it for one more sale, whose id is the real one
+ * with a prefix. The prefix has the start's place in the list and not its time, so that moving it keeps the line.
+ */
+export function termsFor({ sale, room }: GatedSale, startsAt: Date): RoomTerms {
+  const index = sale.earlyAccess.findIndex((early) => early.startsAt === startsAt);
+  return index < 0 ? room : { ...room, saleId: `early-${index}:${sale.id}`, startsAt: startsAt.getTime() };
+}
+
+/** The real id of a sale, as the room names it. */
+export function realSaleId(saleId: string): string {
+  return saleId.slice(saleId.indexOf(':') + 1);
 }
 
 function termsOf(sale: Sale, salesOfScope: Sale[], now: number): RoomTerms {

@@ -30,24 +30,25 @@ export function waitingRoomRoutes({
         .object({
           challengeId: fields.id.optional(),
           answer: z.string({ error: 'must be the text of the captcha' }).max(64).optional(),
+          code: fields.typedCode,
         })
         .meta({ dependentRequired: { challengeId: ['answer'], answer: ['challengeId'] } }),
       replies: { 201: passSchema, 202: placeSchema },
       replyHeaders: { 202: ['Retry-After'] },
       fastPath: true,
       onRefusal,
-      refusals: [...DENIALS, 'challenge_failed'],
-      async handle({ params, body: { challengeId, answer }, buyer, ctx }) {
+      refusals: [...DENIALS, 'challenge_failed', 'invalid_code'],
+      async handle({ params, body: { challengeId, answer, code }, buyer, ctx }) {
         if ((challengeId === undefined) !== (answer === undefined)) {
           const field = answer === undefined ? 'answer' : 'challengeId';
           return Refusal.invalid({ field, message: 'is missing: send both challengeId and answer, or neither' });
         }
         const solution = challengeId ? { challengeId, answer: answer ?? '' } : undefined;
-        const result = await admission.askForPass(params.id, buyer, solution);
+        const result = await admission.askForPass(params.id, buyer, solution, code);
         if (!('position' in result)) return result;
         ctx.status = 202;
         ctx.set('Retry-After', `${result.retrySeconds}`);
-        return { position: result.position };
+        return { position: result.position, startsAt: result.startsAt };
       },
     }),
     route({

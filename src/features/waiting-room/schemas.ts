@@ -8,7 +8,10 @@ export const challengeSchema = z
 export const passSchema = z.object({ pass: z.string(), expiresAt: time }).meta({ id: 'Pass' });
 
 export const placeSchema = z
-  .object({ position: count })
+  .object({
+    position: count,
+    startsAt: time.optional().describe("This buyer's own start, in a sale with early access."),
+  })
   .describe('Ask again after `Retry-After` seconds.')
   .meta({ id: 'Place' });
 

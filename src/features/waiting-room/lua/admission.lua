@@ -19,13 +19,16 @@ end
 -- The campaign's other sales that have too few units for their lines, each with the last turn that would get one.
 local function contestedSales(ownId)
   local contested, records = {}, redis.call('HGETALL', salesKey)
+  local isEarly = string.sub(ownId, 1, 6) == 'early-'
   for i = 1, #records, 2 do
     local saleId, sale = records[i], cjson.decode(records[i + 1])
-    if saleId ~= ownId and time - sale.seenAt < DESERTED_MS and redis.call('EXISTS', lineKey(saleId)) == 1 then
+    -- Those who wait for a later start are not ahead of a buyer with early access.
+    local isRival = tagOf(saleId) ~= tagOf(ownId) and not (isEarly and sale.startsAt > now)
+    if isRival and time - sale.seenAt < DESERTED_MS and redis.call('EXISTS', lineKey(saleId)) == 1 then
       local spare = sale.free - countPasses(saleId)
       local lastTurn = spare <= 0 and -1 or turnAtRank(lineKey(saleId), spare - 1)
       if lastTurn then
-        contested[#contested + 1] = { tag = string.sub(saleId, -8), round = sale.round, lastTurn = lastTurn }
+        contested[#contested + 1] = { tag = tagOf(saleId), round = sale.round, lastTurn = lastTurn }
       end
     end
   end
@@ -38,6 +41,19 @@ local function exceptionsFor(contested, round, turn)
   local tags = {}
   for _, other in ipairs(contested) do
     if other.round ~= round or turn > other.lastTurn then tags[#tags + 1] = other.tag end
+  end
+  return table.concat(tags, ' ')
+end
+
+-- A buyer with a cart earns one sale after another with the same turn. The new pass keeps what the former one opened,
+-- or under contention no pass would ever open them all.
+local function exceptionsAfter(former, except, saleId)
+  if former.except == '*' and except == '*' then return except end
+  local from = except == '*' and former.except or except
+  local tags = {}
+  for tag in string.gmatch(from, '%S+') do
+    local wasOpen = tag == tagOf(former.saleId) or former.except ~= '*' and not string.find(former.except, tag, 1, true)
+    if not wasOpen and tag ~= tagOf(saleId) then tags[#tags + 1] = tag end
   end
   return table.concat(tags, ' ')
 end

@@ -56,14 +56,16 @@ local function admit(buyer, turn)
   if counted < sale.free then sale.headStartAt = time else sale.widened = true end
   counted, sale.stalledSince = counted + 1, time
   contested = contested or contestedSales(saleId)
+  local former, except = readPass(buyer), exceptionsFor(contested, sale.round, turn)
+  if former and former.turn == turn then except = exceptionsAfter(former, except, saleId) end
   local pass = {
-    issuedAt = dateOf(turn, readPass(buyer)),
+    issuedAt = dateOf(turn, former),
     lapsesAt = now + passMs,
     validUntil = time + passMs,
     saleId = saleId,
     round = sale.round,
     turn = turn,
-    except = exceptionsFor(contested, sale.round, turn),
+    except = except,
   }
   savePass(buyer, pass)
   leaveRoom(buyer, sale)

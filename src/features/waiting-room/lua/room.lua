@@ -18,6 +18,10 @@ local salesKey, passesKey = room .. ':sales', room .. ':passes'
 -- The passes that have not bought, and those that have, scored by when each lapses.
 local unusedKey, usedKey = room .. ':unused', room .. ':used'
 
+-- A start for early access counts as one more sale here, with the id 'early-<n>:<the sale's id>'.
+-- The end of an id is the tag by which a pass names a sale, so all the starts of one sale have the same tag.
+local function tagOf(saleId) return string.sub(saleId, -8) end
+
 -- Tidying empties a room. The keys' expiry is for a room whose instances have all gone, and outlasts the longest pass.
 local KEY_LIFETIME_MS = 25 * 3600 * 1000
 local function keepKeys(...)

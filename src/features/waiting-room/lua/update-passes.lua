@@ -12,7 +12,11 @@ advanceClock()
 local saleId, action = ARGV[2], ARGV[6]
 redis.call('HSET', room, 'mysqlTime', math.max(mysqlTime, tonumber(ARGV[5])))
 
+-- The sale, and those of its early starts against which one of these passes has counted.
+local observed = { [saleId] = true }
+
 local function update(buyer, pass)
+  if tagOf(pass.saleId) == tagOf(saleId) then observed[pass.saleId] = true end
   local countsUntil = redis.call('ZSCORE', countedKey(pass.saleId), buyer)
   redis.call('ZREM', countedKey(pass.saleId), buyer)
   if action == 'move' then
@@ -38,6 +42,8 @@ for i = 7, #ARGV, 2 do
 end
 
 -- A pass and the unit that it bought leave the count in one step, so an instance's older reading admits nobody for it.
-local sale = readSale(saleId)
-if sale and observeUnits(saleId, sale, tonumber(ARGV[3]), tonumber(ARGV[4])) then saveSale(saleId, sale) end
+for id in pairs(observed) do
+  local sale = readSale(id)
+  if sale and observeUnits(id, sale, tonumber(ARGV[3]), tonumber(ARGV[4])) then saveSale(id, sale) end
+end
 keepKeys(usedKey, countedKey(saleId))

@@ -1,0 +1,104 @@
+import type { CodeId } from './access-code.ts';
+import { purchaseIdOf } from './cart.ts';
+import { isLive, type Order, type OrderChange } from './order.ts';
+import type { OrderChanges } from './order-changes.ts';
+import type { Holder, StockAvailability } from './stock-availability.ts';
+import type { Subject, Transition } from './transitions.ts';
+
+/** The orders that a batch of transitions works on, as read under their locks. */
+export interface LockedOrders {
+  orders: Order[];
+  /** By cart, the ids of its orders in the order of its lines. A cart is read whole or not at all. */
+  carts: ReadonlyMap<string, string[]>;
+  /** By order, the pseudonym whose limit it counts against. */
+  persons: ReadonlyMap<string, string>;
+  /** By cart, or by order outside a cart, the code that it was made with. */
+  codes: ReadonlyMap<string, CodeId>;
+}
+
+/** A code's use comes back only when all the orders have ended and no money was paid. */
+function holdsCodeUse(orders: readonly Order[]): boolean {
+  return orders.some(({ status, paymentId }) => isLive(status) || paymentId !== null);
+}
+
+/** Keeps the batch's orders up to date as they change, and moves their units, limits and codes with them. */
+export class BatchOrders {
+  readonly #locked: LockedOrders;
+  readonly #orders: Map<string, Order>;
+  readonly #stock: StockAvailability;
+  readonly #changes: OrderChanges;
+  readonly #nowText: string;
+
+  constructor(locked: LockedOrders, stock: StockAvailability, changes: OrderChanges, now: number) {
+    this.#locked = locked;
+    this.#orders = new Map(locked.orders.map((order) => [order.id, order]));
+    this.#stock = stock;
+    this.#changes = changes;
+    this.#nowText = new Date(now).toISOString();
+  }
+
+  /** As they are now. The list is empty if there is no such order or cart. */
+  of({ orderId, cartId }: Subject): Order[] {
+    const ids = cartId === undefined ? [orderId] : (this.#locked.carts.get(cartId) ?? []);
+    return ids.flatMap((id) => this.#orders.get(id) ?? []);
+  }
+
+  /** The order with the others of its cart. */
+  purchaseOf({ id, cartId }: Order): Order[] {
+    return this.of(cartId ? { cartId } : { orderId: id });
+  }
+
+  /** Whether these expired orders, which are one purchase, can have their units and their code's use again. */
+  canTakeAgain(orders: Order[]): boolean {
+    const first = orders[0] as Order;
+    const code = this.#codeOf(first);
+    if (code && !this.#stock.hasUseLeft(code)) return false;
+    return !this.#stock.findShortage(orders, this.#holderOf(first)) && this.#stock.fitsSupply(orders);
+  }
+
+  /** Makes the transition, and gives the order as it then is. */
+  take(transition: Transition, order: Order, more: OrderChange): Order {
+    const claimed = order.quantity * (Number(isLive(transition.to)) - Number(isLive(order.status)));
+    const unpaid = order.quantity * (Number(transition.to === 'unpaid') - Number(order.status === 'unpaid'));
+    this.#changes.units(order, claimed, unpaid, transition.log);
+    const code = claimed === 0 ? undefined : this.#codeOf(order);
+    const heldUse = code && holdsCodeUse(this.purchaseOf(order));
+    const changed = this.change(order, {
+      ...more,
+      status: transition.to,
+      ...(transition.time && { [transition.time]: this.#nowText }),
+      ...(transition.cancelledBy && { cancelledBy: transition.cancelledBy }),
+    });
+    if (claimed !== 0) this.#moveUnits(order, claimed);
+    if (code) this.#moveUse(code, Number(holdsCodeUse(this.purchaseOf(order))) - Number(heldUse));
+    if (transition.event) this.#changes.orderEvent(transition.event, changed);
+    return changed;
+  }
+
+  change(order: Order, change: OrderChange): Order {
+    if (Object.keys(change).length === 0) return order;
+    this.#changes.order(order, change);
+    const changed = { ...order, ...change };
+    this.#orders.set(order.id, changed);
+    return changed;
+  }
+
+  #moveUnits(order: Order, claimed: number): void {
+    const holder = this.#holderOf(order);
+    this.#stock.move(order.saleId, holder, claimed);
+    if (holder.person !== undefined) this.#changes.personUnits(order.id, Math.max(claimed, 0));
+  }
+
+  #moveUse(code: CodeId, uses: number): void {
+    this.#stock.moveUse(code, uses);
+    this.#changes.codeUse(code, uses);
+  }
+
+  #holderOf({ id, buyerId }: Order): Holder {
+    return { buyerId, person: this.#locked.persons.get(id) };
+  }
+
+  #codeOf(order: Order): CodeId | undefined {
+    return this.#locked.codes.get(purchaseIdOf(order));
+  }
+}
