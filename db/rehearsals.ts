@@ -1,8 +1,12 @@
+import { newCampaign } from '../src/domain/campaign.ts';
 import { type Order } from '../src/domain/order.ts';
+import { insertCampaign } from './campaigns.ts';
+import { readCartLines } from './cart-lines.ts';
 import type { Database } from './database.ts';
 import { insertItem } from './items.ts';
 import { lock } from './locks.ts';
 import { IS_LIVE } from './orders.ts';
+import { readSales } from './sales.ts';
 import type { Page, Session } from './session.ts';
 
 /** Tells the command's own sales from those that a shop flags as rehearsals by hand, and wants to keep. */
@@ -30,15 +34,26 @@ export function readAbandoned(session: Session): Promise<Rehearsal[]> {
   );
 }
 
-/** In one transaction, so that no kill leaves an item without the sale that marks it as a rehearsal's. */
-export async function insertRehearsal(session: Session, { id, sku }: Rehearsal, units: number): Promise<void> {
+/**
+ * In one transaction, so that no kill leaves an item without the sale that marks it as a rehearsal's.
+ * Several sales are a campaign. Each offers all the units, and the capacity holds them to that many in all.
+ */
+export async function insertRehearsals(
+  session: Session,
+  rehearsals: Rehearsal[],
+  { units, lines }: { units: number; lines: number },
+): Promise<void> {
   const details = { name: 'Rehearsal item', description: null, imageUrl: null, listPrice: null };
-  await insertItem(session, { sku, stock: units, ...details });
-  await session.execute(
-    `INSERT INTO sales SET id = ?, sku = ?, quantity = ?, pay_within_seconds = ?, listed = FALSE, rehearsal = TRUE,
-       price = 1999, currency = 'USD', limit_per_buyer = 1, highest_limit = 1, starts_at = NOW(), campaign_since = NOW()`,
-    [id, sku, units, DAY_SECONDS],
-  );
+  const campaign = rehearsals.length > 1 ? (rehearsals[0] as Rehearsal).sku : null;
+  if (campaign) await insertCampaign(session, newCampaign(campaign, { title: 'Rehearsal', capacity: units }));
+  for (const { id, sku } of rehearsals) {
+    await insertItem(session, { sku, stock: units, ...details });
+    await session.execute(
+      `INSERT INTO sales SET id = ?, sku = ?, campaign = ?, quantity = ?, pay_within_seconds = ?, listed = FALSE, rehearsal = TRUE,
+         price = 1999, currency = 'USD', limit_per_buyer = ?, highest_limit = ?, starts_at = NOW(), campaign_since = NOW()`,
+      [id, sku, campaign, units, DAY_SECONDS, lines, lines],
+    );
+  }
 }
 
 export function readStored(session: Session, saleId: string, after: string | undefined): Promise<Page<RehearsalOrder>> {
@@ -64,6 +79,7 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
     [id, sku],
   );
   if (found === 0) return false;
+  const campaign = await removeCapacity(session, id);
   if (await removeOrders(session, rehearsal)) return true;
   if (
     await session.execute('DELETE FROM stock_logs WHERE sale_id = ? AND quantity = 0 LIMIT ?', [id, ROWS_PER_BATCH])
@@ -76,6 +92,10 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
     session.execute('DELETE FROM pruned_stock_logs WHERE sale_id = ?', [id]),
     session.execute("DELETE FROM restocks WHERE target = 'sale' AND target_id = ?", [id]),
     session.execute('DELETE FROM sales WHERE id = ?', [id]),
+    session.execute('DELETE FROM campaigns WHERE name = ? AND NOT EXISTS (SELECT 1 FROM sales WHERE campaign = ?)', [
+      campaign,
+      campaign,
+    ]),
   ]);
   if (await session.execute('DELETE FROM items WHERE sku = ? AND sku NOT IN (SELECT sku FROM sales)', [sku])) {
     await session.execute("DELETE FROM restocks WHERE target = 'item' AND target_id = ?", [sku]);
@@ -83,13 +103,46 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
   return false;
 }
 
+/** Locks the rehearsal's own campaign, if it has one, and gives its name. With no capacity it has no count to keep right. */
+async function removeCapacity(session: Session, saleId: string): Promise<string | null> {
+  const [sale] = await readSales(session, [saleId]);
+  if (!sale?.campaign?.startsWith(REHEARSAL_SKU)) return null;
+  await session.execute(
+    'UPDATE campaigns SET capacity = NULL, claimed = 0, unpaid = 0, version = version + 1 WHERE name = ?',
+    [sale.campaign],
+  );
+  return sale.campaign;
+}
+
+/** The other orders of these carts become single orders, so that no cart is left with a line missing. */
+async function dissolveCarts(session: Session, cartIds: string[]): Promise<void> {
+  const orderIds = [...(await readCartLines(session, cartIds)).values()].flat();
+  if (orderIds.length === 0) return;
+  await Promise.all([
+    session.execute('UPDATE orders SET cart_id = NULL WHERE id IN (?)', [orderIds]),
+    session.execute('DELETE FROM cart_lines WHERE cart_id IN (?)', [cartIds]),
+    session.execute('DELETE FROM carts WHERE id IN (?)', [cartIds]),
+  ]);
+}
+
 async function removeOrders(session: Session, { id: saleId, sku }: Rehearsal): Promise<boolean> {
-  const orders = await session.query<{ id: string; logId: string; quantity: number; live: number; unpaid: number }>(
-    `SELECT id, stock_log_id AS logId, quantity, ${IS_LIVE} AS live, status = 'unpaid' AS unpaid
+  const orders = await session.query<{
+    id: string;
+    logId: string;
+    cartId: string | null;
+    quantity: number;
+    live: number;
+    unpaid: number;
+  }>(
+    `SELECT id, stock_log_id AS logId, cart_id AS cartId, quantity, ${IS_LIVE} AS live, status = 'unpaid' AS unpaid
      FROM orders WHERE sale_id = ? LIMIT ?`,
     [saleId, ROWS_PER_BATCH],
   );
   if (orders.length === 0) return false;
+  await dissolveCarts(
+    session,
+    orders.flatMap(({ cartId }) => cartId ?? []),
+  );
 
   const unitsByLog = new Map<string, number>();
   const units = { live: 0, unpaid: 0, returned: 0 };

@@ -4,10 +4,12 @@ import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { z } from 'zod';
+import { totalOf } from '../domain/cart.ts';
 import { toBuyerOrder } from '../domain/order.ts';
 import { Refusal, unlessRefused } from '../domain/refusal.ts';
+import { findCart, forBuyer } from '../features/fulfilment/cart-routes.ts';
 import { findOwnOrder } from '../features/fulfilment/order-routes.ts';
-import { orderSchema } from '../features/ordering/schemas.ts';
+import { cartSchema, orderSchema } from '../features/ordering/schemas.ts';
 import * as fields from '../http/fields.ts';
 import type { AnyRoute } from '../http/route.ts';
 import { route } from '../http/route.ts';
@@ -45,6 +47,20 @@ export function demoRoutes(
         if (order instanceof Refusal) return order;
         const payment = { paymentId: `pretend-${order.id}`, amount: order.total };
         return unlessRefused(await applyTransition({ transition: 'pay', orderId: order.id, payment }), toBuyerOrder);
+      },
+    }),
+    route({
+      method: 'POST',
+      path: '/demo/carts/:id/pay',
+      access: 'buyer',
+      summary: "Pay for one of the caller's carts, with no money",
+      params: fields.byId,
+      replies: { 200: cartSchema },
+      async handle({ params, buyer }) {
+        const cart = await findCart(database, params.id, buyer.id);
+        if (cart instanceof Refusal) return cart;
+        const payment = { paymentId: `pretend-${cart.id}`, amount: totalOf(cart.orders) };
+        return forBuyer(applyTransition({ transition: 'pay', cartId: cart.id, payment }));
       },
     }),
     route({

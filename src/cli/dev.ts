@@ -5,7 +5,7 @@ import { QUICK_SWEEP_SECONDS } from '../infra/broker/url.ts';
 import { readDatabaseSettings, readSettings } from '../infra/settings.ts';
 import { startService } from '../service.ts';
 import { startStack } from '../tools/dev-stack/stack.ts';
-import { demoToken, ensureDemoSale } from './demo.ts';
+import { demoToken, ensureDemo } from './demo.ts';
 import { demoRoutes } from './demo-routes.ts';
 import { migrateAt } from './migrate.ts';
 import { stopSignal } from './worker-heap.ts';
@@ -27,7 +27,7 @@ export async function dev(broker: BrokerName | undefined): Promise<void> {
     const service = await startService(settings, 'all', signal, (services) => demoRoutes(services, () => saved));
     const { url, services } = service;
     try {
-      const saleId = await ensureDemoSale(services.database);
+      const saleId = await ensureDemo(services);
       // The quiet level is for this terminal alone: an instance that joins should log as `serve` does.
       const inUse = Object.entries({ ...settings, PORT: new URL(url).port, LOG_LEVEL: process.env.LOG_LEVEL });
       saved = Object.fromEntries(inUse.map(([name, value]) => [name, String(value ?? '')]).filter(([, text]) => text));
@@ -41,7 +41,7 @@ Its settings, with the operator's ADMIN_TOKEN, are in ${join(stack.dataDir, 'env
 ${settings.STOREFRONT ? `\n  Storefront  ${url}/` : ''}
   Console     ${url}/admin${signIn}
 
-Buy from the demo sale in the storefront, or here:
+The storefront has a demo sale, a drop and a concert. Buy from the sale there, or here:
 
   curl -X POST ${url}/v1/sales/${saleId}/orders -H 'Idempotency-Key: first-try' -H 'Authorization: Bearer ${token}'
 

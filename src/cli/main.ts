@@ -39,6 +39,8 @@ program
   .addOption(new Option('--url <url>', 'a running instance; the default is from HOST and PORT').conflicts('chaos'))
   .option('--buyers <count>', 'the size of the crowd', '100000')
   .option('--units <count>', 'the units on sale; 20, or with --chaos half the buyers')
+  .option('--sales <count>', 'with more than one, they are a campaign and share the units as its capacity', '1')
+  .option('--lines <count>', 'with more than one, each buyer orders a cart of so many sales', '1')
   .option('--connections <count>', 'requests in flight at once', '256')
   .option('--json', 'print the report as JSON')
   .addOption(new Option('--keep', 'leave the sale to be looked at, until the next rehearsal').conflicts('chaos'))

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { requireCurrentSchema } from '../../db/schema.ts';
+import { LIMITS } from '../domain/limits.ts';
 import type { BrokerName } from '../infra/broker/names.ts';
 import { readSettings, type Settings } from '../infra/settings.ts';
 import { SetupError } from '../infra/setup-error.ts';
@@ -13,6 +14,7 @@ import { withDatabase } from './with-database.ts';
 
 const REQUIRED_SETTINGS = ['DATABASE_URL', 'REDIS_URL', 'BROKER_URL', 'ADMIN_TOKEN', 'JWT_SECRET', 'JWKS_URL'];
 const MOST_BUYERS = 10_000_000;
+const MOST_SALES = 50;
 const MOST_CONNECTIONS = 20_000;
 /** Enough for every kill to have a wave of buyers. */
 const FEWEST_FOR_CHAOS = 20;
@@ -21,6 +23,8 @@ interface Options {
   url?: string;
   buyers: string;
   units?: string;
+  sales: string;
+  lines: string;
   connections: string;
   json?: boolean;
   keep?: boolean;
@@ -28,14 +32,16 @@ interface Options {
   broker?: BrokerName;
 }
 
-type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'connections' | 'signal' | 'keep' | 'onOpen'>;
+type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'sales' | 'lines' | 'connections' | 'signal' | 'keep' | 'onOpen'>;
 
 export async function rehearseCommand(options: Options): Promise<void> {
   if (options.broker && !options.chaos) throw new SetupError('--broker needs --chaos: a running instance has its own.');
   const fewest = options.chaos ? FEWEST_FOR_CHAOS : 1;
   const buyers = wholeNumber('--buyers', options.buyers, fewest, MOST_BUYERS);
-  const usualUnits = options.chaos ? Math.max(fewest, Math.floor(buyers / 2)) : 20;
-  const units = wholeNumber('--units', options.units ?? String(usualUnits), fewest, MOST_BUYERS);
+  const lines = wholeNumber('--lines', options.lines, 1, LIMITS.cartLines);
+  const sales = Math.max(lines, wholeNumber('--sales', options.sales, 1, MOST_SALES));
+  const usualUnits = options.chaos ? lines * Math.max(fewest, Math.floor(buyers / 2)) : 20;
+  const units = wholeNumber('--units', options.units ?? String(usualUnits), fewest * lines, MOST_BUYERS);
   const connections = wholeNumber('--connections', options.connections, 1, MOST_CONNECTIONS);
 
   const interruption = new AbortController();
@@ -43,7 +49,16 @@ export async function rehearseCommand(options: Options): Promise<void> {
   // `dev` runs this for its console, which is to show the sale. When `dev` ends, so does its crowd.
   process.on('disconnect', () => interruption.abort());
   const onOpen = (saleId: string): unknown => process.send?.(saleId);
-  const crowd = { buyers, units, connections, keep: options.keep === true, onOpen, signal: interruption.signal };
+  const crowd = {
+    buyers,
+    units,
+    sales,
+    lines,
+    connections,
+    keep: options.keep === true,
+    onOpen,
+    signal: interruption.signal,
+  };
   try {
     const report = await (options.chaos ? inChaos(crowd, options.broker) : onDeployment(crowd, options.url));
     console.log(options.json ? JSON.stringify(report) : reportText(report));

@@ -11,15 +11,23 @@ export class Problem extends Error {
   readonly code: ProblemCode;
   readonly errors: { field: string; message: string }[];
   readonly retryAfterMs: number | undefined;
+  /** For a cart, the sale of the line at fault. */
+  readonly saleId: string | undefined;
 
   constructor(
-    { code, detail = code, errors = [] }: { code: ProblemCode; detail?: string; errors?: Problem['errors'] },
+    {
+      code,
+      detail = code,
+      errors = [],
+      saleId,
+    }: { code: ProblemCode; detail?: string; errors?: Problem['errors']; saleId?: string },
     retryAfterMs?: number,
   ) {
     super(detail);
     this.code = code;
     this.errors = errors;
     this.retryAfterMs = retryAfterMs;
+    this.saleId = saleId;
   }
 
   /** The same request may well succeed later. */

@@ -1,7 +1,6 @@
 import { type JwtPayload, jwtDecode } from 'jwt-decode';
 import { Api, type ApiOptions, type Call, type Problem } from './api.ts';
 import { sleep } from './retry.ts';
-import type { Order, Page } from './types.ts';
 
 /** A good token can be refused for a moment: it is being renewed, or its login's clock is ahead. */
 const UNAUTHORIZED_PAUSES_MS = [1000, 2000, 3000];
@@ -47,18 +46,5 @@ export class BuyerApi extends Api {
       }
     }
     return super.fetch(method, path, call);
-  }
-
-  /** The order that was made with this key, if any. It only reads. */
-  async findOrder(saleId: string, key: string): Promise<Order | undefined> {
-    let after: string | undefined;
-    do {
-      const query = { saleId, sort: 'newest', after };
-      const { data, next } = await this.call<Page<Order>>('GET', '/v1/orders', { query });
-      const order = data.find(({ idempotencyKey }) => idempotencyKey === key);
-      if (order) return order;
-      after = next ?? undefined;
-    } while (after);
-    return undefined;
   }
 }

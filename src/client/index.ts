@@ -4,16 +4,17 @@ import { BuyerApi, buyerOf } from './buyer-api.ts';
 import { type KeyStore, memoryStore, withFallback } from './key-store.ts';
 import type { BuyOptions } from './purchase.ts';
 import { PurchaseTracker, type Recovery } from './purchase-tracker.ts';
-import { type HeldRecord, SavedPurchase, type Terms } from './saved-purchase.ts';
+import { type CartLine, type HeldRecord, SavedPurchase, type Terms } from './saved-purchase.ts';
 import { ServiceClock } from './service-clock.ts';
-import type { Order, Page, PublicSale } from './types.ts';
+import { type Bought, cartTarget, orderTarget, salePath, type Target } from './targets.ts';
+import type { Cart, Order, Page, PublicCampaign, PublicSale } from './types.ts';
 
 export { Api, Problem, type ProblemCode } from './api.ts';
 export { buyerOf } from './buyer-api.ts';
 export type { KeyStore } from './key-store.ts';
 export type { BuyOptions, Progress } from './purchase.ts';
 export type { Recovery } from './purchase-tracker.ts';
-export type { Terms } from './saved-purchase.ts';
+export type { CartLine, Terms } from './saved-purchase.ts';
 export type * from './types.ts';
 
 const CLOCK_SAMPLES = 3;
@@ -23,6 +24,8 @@ export interface ClientOptions extends ApiOptions {
   store?: KeyStore;
 }
 
+export type BuyCartOptions = Omit<BuyOptions, 'quantity' | 'expectedPrice'> & { lines: CartLine[] };
+
 type Paging = { limit?: number; after?: string | undefined; sort?: 'oldest' | 'newest' };
 
 /** A buyer's side of the API. */
@@ -31,8 +34,8 @@ export class Doorbuster {
   readonly #options: ApiOptions;
   readonly #store: KeyStore;
   readonly #held = new Map<string, HeldRecord>();
-  /** The latest call for each sale, until it ends. */
-  readonly #buying = new Map<string, { buyerId: Promise<string | undefined>; order: Promise<Order> }>();
+  /** The latest call for each sale, and for each campaign's cart, until it ends. */
+  readonly #buying = new Map<string, { buyerId: Promise<string | undefined>; order: Promise<Bought> }>();
   /** What the caller was last shown, by sale. */
   readonly #pricesRead = new Map<string, number>();
 
@@ -49,9 +52,16 @@ export class Doorbuster {
   }
 
   async sale(id: string): Promise<PublicSale> {
-    const sale = await this.api.readPublic<PublicSale>(`/v1/sales/${encodeURIComponent(id)}`);
+    const sale = await this.api.readPublic<PublicSale>(salePath(id));
     this.#pricesRead.set(sale.id, sale.price);
     return sale;
+  }
+
+  /** A campaign, with its listed sales. */
+  async campaign(name: string): Promise<PublicCampaign> {
+    const campaign = await this.api.readPublic<PublicCampaign>(`/v1/campaigns/${encodeURIComponent(name)}`);
+    for (const { id, price } of campaign.sales) this.#pricesRead.set(id, price);
+    return campaign;
   }
 
   /** The milliseconds to add to `Date.now()` for the clock that opens and ends sales. */
@@ -68,33 +78,29 @@ export class Doorbuster {
    * Resolves to the order, or rejects with a `Problem`. Calling it again, meanwhile or after a failure, repeats the
    * purchase and makes no second order. A call is a new purchase once the buyer has heard of the last one's order.
    */
-  async buy(saleId: string, options: BuyOptions = {}): Promise<Order> {
-    const buyerId = this.#buyerId();
-    const priceRead = this.#pricesRead.get(saleId.toLowerCase());
-    const begin = (id: string | undefined): Promise<Order> =>
-      this.#tracker(saleId, id, options).buy(options, priceRead);
-    if (options.key) return begin(await buyerId);
-    // Joined before any wait: the earlier call may end while this one's token is being renewed.
-    const earlier = this.#buying.get(saleId);
-    const order = Promise.all([buyerId, earlier?.buyerId]).then(([id, earlierId]) =>
-      earlier && id === earlierId ? earlier.order : begin(id),
-    );
-    this.#buying.set(saleId, { buyerId, order });
-    try {
-      return await order;
-    } finally {
-      if (this.#buying.get(saleId)?.order === order) this.#buying.delete(saleId);
-    }
+  buy(saleId: string, options: BuyOptions = {}): Promise<Order> {
+    return this.#buy(this.#orderTarget(saleId), options);
+  }
+
+  /** As `buy`, for several sales of one campaign, all or none. A `Problem` names the `saleId` at fault. */
+  buyCart(campaign: string, options: BuyCartOptions): Promise<Cart> {
+    return this.#buy(this.#cartTarget(campaign, options.lines), options);
   }
 
   /** Finds out what became of a purchase that a reload or an outage cut short, if there is one. It never orders. */
   async recover(saleId: string): Promise<Recovery | undefined> {
-    return this.#tracker(saleId, await this.#buyerId()).recover();
+    return this.#tracker(this.#orderTarget(saleId), await this.#buyerId()).recover();
+  }
+
+  /** As `recover`, for the cart of a campaign. */
+  async recoverCart(campaign: string): Promise<Recovery<{ cart: Cart }> | undefined> {
+    const recovery = await this.#tracker(this.#cartTarget(campaign), await this.#buyerId()).recover();
+    return recovery?.status === 'ordered' ? { status: 'ordered', cart: recovery.order } : recovery;
   }
 
   /** The terms of a purchase that was cut short in the last ten minutes. The next `buy` can then only finish it. */
   async unfinished(saleId: string): Promise<Terms | undefined> {
-    return this.#tracker(saleId, await this.#buyerId()).unfinished();
+    return this.#tracker(this.#orderTarget(saleId), await this.#buyerId()).unfinished();
   }
 
   /** Notes that the buyer has seen this order, so the next `buy` is a new purchase. True if no call had returned it. */
@@ -102,7 +108,7 @@ export class Doorbuster {
     return new SavedPurchase(this.#store, this.#held, buyerId, saleId).forget(idempotencyKey);
   }
 
-  orders(query: Paging & { saleId?: string } = {}): Promise<Page<Order>> {
+  orders(query: Paging & { saleId?: string; campaign?: string } = {}): Promise<Page<Order>> {
     return this.#call('GET', '/v1/orders', { query });
   }
 
@@ -116,6 +122,14 @@ export class Doorbuster {
 
   receive(id: string): Promise<Order> {
     return this.#changeOrder(id, 'receive');
+  }
+
+  cart(id: string): Promise<Cart> {
+    return this.#call('GET', `/v1/carts/${encodeURIComponent(id)}`);
+  }
+
+  cancelCart(id: string): Promise<Cart> {
+    return this.#call('POST', `/v1/carts/${encodeURIComponent(id)}/cancel`);
   }
 
   async #changeOrder(id: string, action: string): Promise<Order> {
@@ -132,10 +146,41 @@ export class Doorbuster {
     return buyerOf(await this.api.token());
   }
 
-  #tracker(saleId: string, buyerId: string | undefined, { key, signal }: BuyOptions = {}): PurchaseTracker {
+  async #buy<Result extends Bought>(target: Target<Result>, options: BuyOptions): Promise<Result> {
+    const buyerId = this.#buyerId();
+    const begin = (id: string | undefined): Promise<Result> => this.#tracker(target, id, options).buy(options);
+    if (options.key) return begin(await buyerId);
+    // Joined before any wait: the earlier call may end while this one's token is being renewed.
+    const earlier = this.#buying.get(target.name);
+    const order = Promise.all([buyerId, earlier?.buyerId]).then(([id, earlierId]) =>
+      earlier && id === earlierId ? (earlier.order as Promise<Result>) : begin(id),
+    );
+    this.#buying.set(target.name, { buyerId, order });
+    try {
+      return await order;
+    } finally {
+      if (this.#buying.get(target.name)?.order === order) this.#buying.delete(target.name);
+    }
+  }
+
+  #orderTarget(saleId: string): Target<Order> {
+    return orderTarget(saleId, this.#priceRead);
+  }
+
+  #cartTarget(campaign: string, lines: CartLine[] = []): Target<Cart> {
+    return cartTarget(campaign, lines, this.#priceRead);
+  }
+
+  readonly #priceRead = (saleId: string): number | undefined => this.#pricesRead.get(saleId.toLowerCase());
+
+  #tracker<Result extends Bought>(
+    target: Target<Result>,
+    buyerId: string | undefined,
+    { key, signal }: BuyOptions = {},
+  ): PurchaseTracker<Result> {
     // A caller who passes its own key neither reads nor changes the saved purchases.
     const [store, held] = key ? [memoryStore(), new Map()] : [this.#store, this.#held];
-    const saved = new SavedPurchase(store, held, buyerId ?? '', saleId);
-    return new PurchaseTracker(new BuyerApi(this.#options, buyerId, signal), saleId, saved);
+    const saved = new SavedPurchase(store, held, buyerId ?? '', target.name);
+    return new PurchaseTracker(new BuyerApi(this.#options, buyerId, signal), target, saved);
   }
 }

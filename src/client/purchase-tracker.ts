@@ -5,28 +5,29 @@ import { type BuyOptions, Purchase } from './purchase.ts';
 import { RETRY_MS, retry, sleep } from './retry.ts';
 import { isLive, isRecent, isRetry } from './retry-rule.ts';
 import type { PurchaseRecord, SavedPurchase, Terms } from './saved-purchase.ts';
+import type { Bought, Target } from './targets.ts';
 import type { Order } from './types.ts';
 
 /** The service decides a request within four seconds of its arrival. */
 const DECIDED_MS = 5000;
 
 /** What became of a purchase that was cut short. `waiting`: it was at the gate, and `buy` goes on from there. */
-export type Recovery = { status: 'ordered'; order: Order } | { status: 'waiting' | 'not_ordered'; terms: Terms };
+export type Recovery<Found = { order: Order }> =
+  ({ status: 'ordered' } & Found) | { status: 'waiting' | 'not_ordered'; terms: Terms };
 
-/** Decides which key a call belongs to, for one buyer in one sale. Only `buy` sends an order request. */
-export class PurchaseTracker {
+/** Decides which key a call belongs to, for one buyer and one target. Only `buy` sends an order request. */
+export class PurchaseTracker<Result extends Bought> {
   readonly #api: BuyerApi;
-  readonly #saleId: string;
+  readonly #target: Target<Result>;
   readonly #saved: SavedPurchase;
 
-  constructor(api: BuyerApi, saleId: string, saved: SavedPurchase) {
+  constructor(api: BuyerApi, target: Target<Result>, saved: SavedPurchase) {
     this.#api = api;
-    this.#saleId = saleId;
+    this.#target = target;
     this.#saved = saved;
   }
 
-  /** `priceRead` is the default for `expectedPrice`, unless an unfinished purchase has its own. */
-  async buy(options: BuyOptions, priceRead: number | undefined): Promise<Order> {
+  async buy(options: BuyOptions): Promise<Result> {
     let earlier: PurchaseRecord | undefined;
     for (const record of this.#saved.records) {
       const order = await this.#lookUpForBuy(record, options);
@@ -34,7 +35,7 @@ export class PurchaseTracker {
         earlier = record;
         break;
       }
-      const isRepeat = isRetry(options.quantity ?? 1, order, record, this.#saved.held);
+      const isRepeat = isRetry(this.#target.hasSameUnits(options, order), order, record, this.#saved.held);
       this.#saved.forget(record.key);
       if (isRepeat) return order;
     }
@@ -42,14 +43,13 @@ export class PurchaseTracker {
     // A key with no order is used again: a request that is still on its way can then add no second order.
     const { key = options.key ?? v4(), noOrder } = earlier ?? { key: undefined, noOrder: true };
     const unfinished = earlier?.terms && isRecent(earlier.savedAt) ? earlier : undefined;
-    const { quantity, metadata, expectedPrice = unfinished?.terms?.expectedPrice } = options;
-    const terms = { quantity, metadata, expectedPrice: expectedPrice === undefined ? priceRead : expectedPrice };
+    const terms = this.#target.termsOf(options, unfinished?.terms);
     const gate = unfinished?.gate;
     const record = { key, terms, noOrder, gate, savedAt: gate ? unfinished.savedAt : Date.now() };
-    return new Purchase(this.#api, this.#saleId, this.#saved, record, options).run();
+    return new Purchase(this.#api, this.#target, this.#saved, record, options).run();
   }
 
-  async recover(): Promise<Recovery | undefined> {
+  async recover(): Promise<Recovery<{ order: Result }> | undefined> {
     const [record] = this.#saved.records;
     if (!record || (record.noOrder && !record.terms)) return undefined;
     this.#saved.hold(record, Date.now());
@@ -87,7 +87,7 @@ export class PurchaseTracker {
     return JSON.parse(JSON.stringify(record.terms));
   }
 
-  async #lookUpForBuy(record: PurchaseRecord, options: BuyOptions): Promise<Order | undefined> {
+  async #lookUpForBuy(record: PurchaseRecord, options: BuyOptions): Promise<Result | undefined> {
     if (record.noOrder) return undefined;
     options.onProgress?.({ step: 'ordering' });
     const wasRecent = isRecent(record.savedAt);
@@ -100,7 +100,7 @@ export class PurchaseTracker {
     }
   }
 
-  async #lookUp({ key, noOrder }: PurchaseRecord): Promise<Order | undefined> {
-    return noOrder ? undefined : this.#api.findOrder(this.#saleId, key);
+  async #lookUp({ key, noOrder }: PurchaseRecord): Promise<Result | undefined> {
+    return noOrder ? undefined : this.#target.find(this.#api, key);
   }
 }

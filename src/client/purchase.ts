@@ -2,7 +2,8 @@ import { Problem, retryAfterMs } from './api.ts';
 import type { BuyerApi } from './buyer-api.ts';
 import { RETRY_MS, retry, sleep } from './retry.ts';
 import type { PurchaseRecord, SavedPurchase, Terms } from './saved-purchase.ts';
-import type { Order, PublicSale, RefusalCode } from './types.ts';
+import { type Bought, salePath, type Target } from './targets.ts';
+import type { PublicSale, RefusalCode } from './types.ts';
 
 const POLL_MS = 400;
 /** A click this close to the start waits for it: no two clocks agree exactly. */
@@ -12,8 +13,8 @@ const PLACE_KEPT_MS = 5 * 60_000;
 
 export type Progress =
   | { step: 'ordering' | 'queued' }
-  /** `placeLost`: the buyer had an earlier place or turn in this purchase, and has had to join the line again. */
-  | { step: 'waiting'; position: number; placeLost: boolean }
+  /** `placeLost`: the buyer had an earlier place or turn in this purchase, and has had to join the line again. `startsAt`: their own start, in a sale with early access. */
+  | { step: 'waiting'; position: number; placeLost: boolean; startsAt?: string }
   | { step: 'retrying'; problem: Problem };
 
 export interface BuyOptions extends Terms {
@@ -28,13 +29,17 @@ export interface BuyOptions extends Terms {
   signal?: AbortSignal;
 }
 
-type Poll = { status: 'queued' } | { status: 'ordered'; order: Order } | { status: 'refused'; code: RefusalCode };
+type Poll<Result> =
+  | { status: 'queued' }
+  | { status: 'ordered'; order?: Result; cart?: Result }
+  | { status: 'refused'; code: RefusalCode; saleId?: string };
 
-/** Takes one key through the gate, the retries and the polls, to an order or a refusal. It saves each step first. */
-export class Purchase {
+/** Takes one key through the gate, the retries and the polls, to an order, a cart or a refusal. It saves each step first. */
+export class Purchase<Result extends Bought> {
   readonly #api: BuyerApi;
-  readonly #saleId: string;
-  readonly #path: string;
+  readonly #target: Target<Result>;
+  /** The sale whose start or pass is waited for. For a cart it is the one that the last refusal named. */
+  #saleId: string;
   readonly #saved: SavedPurchase;
   readonly #options: BuyOptions;
   #record: PurchaseRecord;
@@ -44,10 +49,16 @@ export class Purchase {
   #placeLost = false;
   #heardFromLineAt: number;
 
-  constructor(api: BuyerApi, saleId: string, saved: SavedPurchase, record: PurchaseRecord, options: BuyOptions) {
+  constructor(
+    api: BuyerApi,
+    target: Target<Result>,
+    saved: SavedPurchase,
+    record: PurchaseRecord,
+    options: BuyOptions,
+  ) {
     this.#api = api;
-    this.#saleId = saleId;
-    this.#path = `/v1/sales/${encodeURIComponent(saleId)}`;
+    this.#target = target;
+    this.#saleId = target.firstSaleId(record.terms ?? {});
     this.#saved = saved;
     this.#options = options;
     this.#record = record;
@@ -55,7 +66,7 @@ export class Purchase {
     this.#heardFromLineAt = record.savedAt;
   }
 
-  async run(): Promise<Order> {
+  async run(): Promise<Result> {
     this.#saved.begin(this.#record);
     this.#wasStored = this.#saved.isStored(this.#record.key);
     try {
@@ -72,7 +83,7 @@ export class Purchase {
   }
 
   /** Orders first, as most sales have no gate, and a retry of an order that succeeded needs no pass. */
-  async #reachOrder(): Promise<Order> {
+  async #reachOrder(): Promise<Result> {
     let needsPass = this.#record.gate !== undefined;
     let pass: string | undefined;
     for (;;) {
@@ -84,8 +95,11 @@ export class Purchase {
       try {
         return await retry(async () => (await this.#orderOfAnotherTab()) ?? this.#order(pass), this.#options);
       } catch (error) {
-        const { code } = error as Problem;
-        // The key has an order already, of another quantity. A caller who chose the key is told so.
+        const { code, saleId = this.#saleId } = error as Problem;
+        // A cart's buyer goes on to the line of its next sale with the same place.
+        if (saleId !== this.#saleId) pass = undefined;
+        this.#saleId = saleId;
+        // The key has an order already, of other units. A caller who chose the key is told so.
         if (code === 'key_reused' && !this.#options.key) {
           return (await retry(() => this.#findOrder(), this.#options)) ?? Promise.reject(error);
         }
@@ -101,19 +115,24 @@ export class Purchase {
 
   /** Says whether the wait is in a waiting room. */
   async #awaitStart(refusal: unknown, hasPass: boolean): Promise<boolean> {
-    const [{ gate, startsAt }, { now }] = await retry(
+    const [sale, { now }] = await retry(
       () =>
-        Promise.all([this.#api.readPublic<PublicSale>(this.#path), this.#api.readPublic<{ now: string }>('/v1/time')]),
+        Promise.all([
+          this.#api.readPublic<PublicSale>(salePath(this.#saleId)),
+          this.#api.readPublic<{ now: string }>('/v1/time'),
+        ]),
       this.#options,
     );
-    if (gate && !hasPass) return true;
-    const early = Date.parse(startsAt) - Date.parse(now);
+    if (sale.gate && !hasPass) return true;
+    // An early start that is long past was not this buyer's. An instance of version 0.1.0 sends no list.
+    const msUntil = ({ startsAt }: { startsAt: string }): number => Date.parse(startsAt) - Date.parse(now);
+    const early = Math.min(msUntil(sale), ...(sale.earlyAccess ?? []).map(msUntil).filter((ms) => ms > -POLL_MS));
     if (early >= EARLY_MS) throw refusal;
     await sleep(Math.max(early, POLL_MS), this.#options.signal);
     return false;
   }
 
-  async #order(pass: string | undefined): Promise<Order> {
+  async #order(pass: string | undefined): Promise<Result> {
     this.#options.onProgress?.({ step: 'ordering' });
     this.#save({ noOrder: false, gate: undefined });
     const wasInDoubt = this.#inDoubt;
@@ -126,46 +145,27 @@ export class Purchase {
   }
 
   /** Gives the order, or a refusal that proves that this request made none. Any other failure is thrown. */
-  async #send(pass: string | undefined): Promise<Order | Problem> {
-    const response = await this.#post(pass).catch((error: unknown) => {
+  async #send(pass: string | undefined): Promise<Result | Problem> {
+    const { key, terms = {} } = this.#record;
+    const response = await this.#target.post(this.#api, key, terms, pass).catch((error: unknown) => {
       if (error instanceof Problem && error.code !== 'no_answer' && error.code !== 'internal_error') return error;
       throw error;
     });
     if (response instanceof Problem) return response;
-    const order = await this.#api.read<Order>(response);
+    const order = await this.#api.read<Result>(response);
     if (response.status !== 202) return order;
     for (;;) {
       this.#options.onProgress?.({ step: 'queued' });
       this.#save({});
       await sleep(POLL_MS);
-      const poll = await this.#api.call<Poll>('GET', String(response.headers.get('Location')));
-      if (poll.status === 'ordered') return poll.order;
+      const poll = await this.#api.call<Poll<Result>>('GET', String(response.headers.get('Location')));
+      if (poll.status === 'ordered') return (poll.order ?? poll.cart) as Result;
       if (poll.status === 'refused') return new Problem(poll);
     }
   }
 
-  async #post(pass: string | undefined): Promise<Response> {
-    const { key, terms: { quantity, metadata, expectedPrice } = {} } = this.#record;
-    const post = (price: number | undefined): Promise<Response> =>
-      this.#api.fetch('POST', `${this.#path}/orders`, {
-        json: { quantity, metadata, pass, expectedPrice: price },
-        headers: { 'Idempotency-Key': key },
-      });
-    try {
-      return await post(expectedPrice ?? undefined);
-    } catch (error) {
-      // During an upgrade, an instance of version 0.1.0 refuses the field. The client then compares the price itself.
-      const isUnknown = ({ field, message }: Problem['errors'][number]): boolean =>
-        field === 'expectedPrice' && message === 'is not a known field';
-      if (!(error instanceof Problem && error.errors.some(isUnknown))) throw error;
-      const { price } = await this.#api.readPublic<PublicSale>(this.#path);
-      if (price <= Number(expectedPrice)) return post(undefined);
-      throw new Problem({ code: 'price_changed', detail: 'The price is higher than the buyer expected.' });
-    }
-  }
-
   /** Gives a pass, or the order if another tab has made it meanwhile. */
-  async #waitInLine(hadPass: boolean): Promise<string | Order> {
+  async #waitInLine(hadPass: boolean): Promise<string | Result> {
     const { signal, onProgress, solveCaptcha, patienceMs = PLACE_KEPT_MS } = this.#options;
     const patiently = <T>(request: () => Promise<T>): Promise<T> => retry(request, { ...this.#options, patienceMs });
     this.#placeLost ||= hadPass;
@@ -175,21 +175,26 @@ export class Purchase {
       const order = await patiently(() => this.#orderOfAnotherTab());
       if (order) return order;
       try {
-        const { response, pass, position } = await patiently(async () => {
-          const response = await this.#api.fetch('POST', `${this.#path}/passes`, { json: solution });
-          return { response, ...(await this.#api.read<{ pass?: string; position: number }>(response)) };
+        const { response, pass, position, startsAt } = await patiently(async () => {
+          const response = await this.#api.fetch('POST', `${salePath(this.#saleId)}/passes`, {
+            json: { ...solution, code: this.#record.terms?.code },
+          });
+          return {
+            response,
+            ...(await this.#api.read<{ pass?: string; position: number; startsAt?: string }>(response)),
+          };
         });
         if (pass) return pass;
         solution = undefined;
         this.#notePosition(position);
-        onProgress?.({ step: 'waiting', position, placeLost: this.#placeLost });
+        onProgress?.({ step: 'waiting', position, placeLost: this.#placeLost, ...(startsAt && { startsAt }) });
         await sleep(retryAfterMs(response) ?? RETRY_MS, signal);
       } catch (error) {
         if ((error as Problem).code !== 'challenge_failed' || !solveCaptcha) throw error;
         // Only a buyer with no place is asked for a captcha.
         this.#placeLost ||= this.#record.gate?.position !== undefined;
         const { id, image } = await patiently(() =>
-          this.#api.call<{ id: string; image: string }>('POST', `${this.#path}/challenges`),
+          this.#api.call<{ id: string; image: string }>('POST', `${salePath(this.#saleId)}/challenges`),
         );
         const answer = await solveCaptcha({ image, lastWasWrong: solution !== undefined, placeLost: this.#placeLost });
         solution = answer ? { challengeId: id, answer } : undefined;
@@ -205,7 +210,7 @@ export class Purchase {
   }
 
   /** Tabs share a key, and the one that gets the order takes it out of the store. */
-  async #orderOfAnotherTab(): Promise<Order | undefined> {
+  async #orderOfAnotherTab(): Promise<Result | undefined> {
     if (!this.#wasStored || this.#saved.isStored(this.#record.key)) return undefined;
     this.#inDoubt = true;
     this.#save({ noOrder: false });
@@ -214,8 +219,8 @@ export class Purchase {
     return order;
   }
 
-  #findOrder(): Promise<Order | undefined> {
-    return this.#api.findOrder(this.#saleId, this.#record.key);
+  #findOrder(): Promise<Result | undefined> {
+    return this.#target.find(this.#api, this.#record.key);
   }
 
   #save(changes: Partial<PurchaseRecord>): void {

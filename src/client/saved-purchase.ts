@@ -1,6 +1,17 @@
 import type { KeyStore } from './key-store.ts';
 
+export interface CartLine {
+  saleId: string;
+  quantity?: number | undefined;
+  /** As for an order. */
+  expectedPrice?: number | null | undefined;
+}
+
 export interface Terms {
+  /** For a cart, in place of `quantity` and `expectedPrice`. */
+  lines?: CartLine[] | undefined;
+  /** An access code, as the buyer typed it. */
+  code?: string | undefined;
   quantity?: number | undefined;
   metadata?: unknown;
   /** The most that one unit may cost. By default, the price that this client last read. Null accepts any price. */
@@ -26,16 +37,16 @@ export interface HeldRecord {
   resumedAt?: number | undefined;
 }
 
-/** One buyer's purchase in one sale. Tabs share the store, so none may overwrite or remove another's key. */
+/** One buyer's purchase in one sale, or cart in one campaign. Tabs share the store, so none may overwrite or remove another's key. */
 export class SavedPurchase {
   readonly #store: KeyStore;
   readonly #held: Map<string, HeldRecord>;
   readonly #name: string;
 
-  constructor(store: KeyStore, held: Map<string, HeldRecord>, buyerId: string, saleId: string) {
+  constructor(store: KeyStore, held: Map<string, HeldRecord>, buyerId: string, targetName: string) {
     this.#store = store;
     this.#held = held;
-    this.#name = `doorbuster:purchase:${saleId}:${buyerId}`;
+    this.#name = `doorbuster:purchase:${targetName}:${buyerId}`;
   }
 
   get held(): HeldRecord | undefined {

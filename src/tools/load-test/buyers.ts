@@ -11,15 +11,17 @@ const ROUND_SECONDS = 3600;
 export interface BuyersPlan {
   urls: string[];
   login: Login;
-  saleId: string;
+  saleIds: string[];
+  /** More than one make a cart. */
+  lines: number;
   connections: number;
   signal: AbortSignal;
 }
 
 /** Numbered buyers who each send one key until it has a final answer. A request is made only as it is sent. */
 export class Buyers {
-  /** The order that each winner was told of. */
-  readonly orderIds = new Map<number, string>();
+  /** The orders that each winner was told of. */
+  readonly orderIds = new Map<number, string[]>();
   readonly refusals: Record<string, number> = {};
   /** Answers that were not final. */
   readonly retries: Record<string, number> = {};
@@ -34,9 +36,13 @@ export class Buyers {
     this.#sign = tokenSigner(plan.login);
   }
 
+  get ordersTold(): number {
+    return this.orderIds.size * this.#plan.lines;
+  }
+
   /** Scattered, as a shop's ids are: ascending ones would be easy on MySQL's indexes. */
   idOf(buyer: number): string {
-    return createHash('sha256').update(`${this.#plan.saleId}:${buyer}`).digest('hex').slice(0, 32);
+    return createHash('sha256').update(`${this.#plan.saleIds[0]}:${buyer}`).digest('hex').slice(0, 32);
   }
 
   /** Resolves once the buyers from `first` up to, but without, `end` all have a final answer. */
@@ -78,10 +84,21 @@ export class Buyers {
   }
 
   *#requests(instance: string, buyers: Uint32Array, sentAt: Map<number, number>): Generator<Buffer> {
-    const url = new URL(`/v1/sales/${this.#plan.saleId}/orders`, instance);
+    const { saleIds, lines } = this.#plan;
+    // Each buyer begins at another sale, so carts overlap in every order.
+    const choices = saleIds.map((saleId, first) => {
+      const cart = Array.from({ length: lines }, (_, line) => ({
+        saleId: saleIds[(first + line) % saleIds.length],
+        quantity: 1,
+      }));
+      return lines > 1
+        ? { url: new URL('/v1/carts', instance), json: { lines: cart } }
+        : { url: new URL(`/v1/sales/${saleId}/orders`, instance), json: { quantity: 1 } };
+    });
     for (const [index, buyer] of buyers.entries()) {
       const headers = { Authorization: `Bearer ${this.#sign(this.idOf(buyer))}`, 'Idempotency-Key': String(buyer) };
-      const request = encodeRequest({ method: 'POST', url, headers, json: { quantity: 1 } });
+      const { url, json } = choices[buyer % choices.length] as (typeof choices)[number];
+      const request = encodeRequest({ method: 'POST', url, headers, json });
       sentAt.set(index, performance.now());
       yield request;
     }
@@ -93,7 +110,11 @@ export class Buyers {
     const final = status !== 202 && status !== 429 && status < 500;
     if (final) this.decided++;
     if (status === 201) {
-      this.orderIds.set(buyer, (JSON.parse(answer.body()) as { id: string }).id);
+      const reply = JSON.parse(answer.body()) as { id: string; orders?: { id: string }[] };
+      this.orderIds.set(
+        buyer,
+        (reply.orders ?? [reply]).map(({ id }) => id),
+      );
       this.lastOrderAt = performance.now();
     } else {
       // A proxy's error page is not JSON.

@@ -9,25 +9,27 @@ const AUDIT_PAUSE_MS = 500;
 /** Where the stored orders are not the `expected` number, or not those that the buyers were told of. */
 export async function compareOrders(
   database: Database,
-  saleId: string,
+  saleIds: string[],
   buyers: Buyers,
   expected: number,
 ): Promise<{ stored: number; problems: string[] }> {
   let stored = 0;
   let matching = 0;
-  let after: string | undefined;
-  do {
-    const { data, next } = await database.use((session) => readStored(session, saleId, after));
-    for (const { id, buyerId, idempotencyKey } of data) {
-      const buyer = Number(idempotencyKey);
-      if (buyers.orderIds.get(buyer) === id && buyers.idOf(buyer) === buyerId) matching++;
-    }
-    stored += data.length;
-    after = next ?? undefined;
-  } while (after);
+  for (const saleId of saleIds) {
+    let after: string | undefined;
+    do {
+      const { data, next } = await database.use((session) => readStored(session, saleId, after));
+      for (const { id, buyerId, idempotencyKey } of data) {
+        const buyer = Number(idempotencyKey);
+        if (buyers.orderIds.get(buyer)?.includes(id) && buyers.idOf(buyer) === buyerId) matching++;
+      }
+      stored += data.length;
+      after = next ?? undefined;
+    } while (after);
+  }
 
   const problems: string[] = [];
-  const told = buyers.orderIds.size;
+  const told = buyers.ordersTold;
   if (stored !== expected) problems.push(`wrong_count: ${stored} orders are stored, not ${expected}`);
   if (told > matching) problems.push(`lost_order: ${told - matching} buyers' orders are not stored as they were told`);
   if (stored > matching)

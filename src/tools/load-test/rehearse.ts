@@ -1,6 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from '../../../db/database.ts';
-import { insertRehearsal, markRunning, REHEARSAL_SKU, readAbandoned, removeRehearsal } from '../../../db/rehearsals.ts';
+import {
+  insertRehearsals,
+  markRunning,
+  REHEARSAL_SKU,
+  readAbandoned,
+  removeRehearsal,
+} from '../../../db/rehearsals.ts';
 import { SetupError } from '../../infra/setup-error.ts';
 import { Buyers } from './buyers.ts';
 import type { Victim } from './chaos-stack.ts';
@@ -19,6 +25,10 @@ export interface RehearsalPlan {
   sweepAfterSeconds: number;
   buyers: number;
   units: number;
+  /** More than one are a campaign, whose capacity is `units`. */
+  sales: number;
+  /** With more than one, each buyer orders a cart with one unit of so many sales. */
+  lines: number;
   connections: number;
   victims: Victim[];
   signal: AbortSignal;
@@ -27,43 +37,50 @@ export interface RehearsalPlan {
   onOpen(saleId: string): void;
 }
 
-/** Opens a sale, rushes it, judges it, and, unless it is to be kept, removes it whatever happens. */
+/** Opens the sales, rushes them, judges them, and, unless they are to be kept, removes them whatever happens. */
 export function rehearse(database: Database, plan: RehearsalPlan): Promise<Report> {
-  const id = randomUUID();
-  const rehearsal = { id, sku: REHEARSAL_SKU + id };
+  const saleIds = Array.from({ length: plan.sales }, () => randomUUID());
+  const rehearsals = saleIds.map((id) => ({ id, sku: REHEARSAL_SKU + id }));
+  const id = saleIds[0] as string;
   return database.use(async (held) => {
-    await markRunning(held, rehearsal);
+    for (const rehearsal of rehearsals) await markRunning(held, rehearsal);
     for (const abandoned of await readAbandoned(held)) {
       console.error(`Removing sale ${abandoned.id}, which an earlier rehearsal left.`);
       await removeRehearsal(database, abandoned);
     }
     try {
-      await database.transaction((session) => insertRehearsal(session, rehearsal, plan.units));
+      await database.transaction((session) => insertRehearsals(session, rehearsals, plan));
       for (const url of plan.urls) await checkInstance(url, id, plan.adminToken, plan.login);
       plan.onOpen(id);
-      return await rushAndJudge(database, id, plan);
+      return await rushAndJudge(database, saleIds, plan);
     } finally {
       if (!plan.keep) {
         console.error('Cleaning up.');
-        await removeRehearsal(database, rehearsal);
+        for (const rehearsal of rehearsals) await removeRehearsal(database, rehearsal);
       }
     }
   }, LONGEST_RUN_MS);
 }
 
-async function rushAndJudge(database: Database, saleId: string, plan: RehearsalPlan): Promise<Report> {
+async function rushAndJudge(database: Database, saleIds: string[], plan: RehearsalPlan): Promise<Report> {
   const { buyers, units, connections } = plan;
-  console.error(`Rushing sale ${saleId}: ${buyers} buyers for ${units} units.`);
+  console.error(
+    `Rushing sale ${saleIds[0]}${saleIds.length > 1 ? ' and its campaign' : ''}: ${buyers} buyers for ${units} units.`,
+  );
   const failure = new AbortController();
-  const crowd = new Buyers({ ...plan, saleId, signal: AbortSignal.any([plan.signal, failure.signal]) });
+  const crowd = new Buyers({ ...plan, saleIds, signal: AbortSignal.any([plan.signal, failure.signal]) });
   const progress = watch(crowd, buyers, failure);
   const startedAt = performance.now();
   const kills = await sendInWaves(crowd, plan, failure).finally(() => clearInterval(progress));
   const seconds = secondsSince(startedAt);
 
   console.error('Auditing.');
-  const audited = await auditOnceSettled(database, saleId, plan.sweepAfterSeconds, plan.signal);
-  const { stored, problems } = await compareOrders(database, saleId, crowd, Math.min(buyers, units));
+  const audited = new Set<string>();
+  for (const saleId of saleIds) {
+    for (const problem of await auditOnceSettled(database, saleId, plan.sweepAfterSeconds, plan.signal))
+      audited.add(problem);
+  }
+  const { stored, problems } = await compareOrders(database, saleIds, crowd, winnersOf(plan) * plan.lines);
   problems.push(...audited);
   const { latencyMicros: latency, refusals, retries, lastOrderAt } = crowd;
   return {
@@ -83,15 +100,19 @@ async function rushAndJudge(database: Database, saleId: string, plan: RehearsalP
   };
 }
 
+function winnersOf({ buyers, units, lines }: RehearsalPlan): number {
+  return Math.min(buyers, Math.floor(units / lines));
+}
+
 /** Each victim dies half-way through a wave of its own, so no restart is slow enough for the units to run out first. */
 async function sendInWaves(crowd: Buyers, plan: RehearsalPlan, failure: AbortController): Promise<Kill[]> {
   const startedAt = performance.now();
-  const wave = Math.floor(Math.min(plan.buyers, plan.units) / (plan.victims.length + 1));
+  const wave = Math.floor(winnersOf(plan) / (plan.victims.length + 1));
   const kills: Kill[] = [];
 
   async function kill(victim: Victim): Promise<void> {
     const killedAt = performance.now();
-    const moment = { part: victim.name, atSeconds: secondsSince(startedAt), ordered: crowd.orderIds.size };
+    const moment = { part: victim.name, atSeconds: secondsSince(startedAt), ordered: crowd.ordersTold };
     console.error(`Killing ${victim.name}.`);
     await victim.crash();
     kills.push({ ...moment, downSeconds: secondsSince(killedAt) });
@@ -118,7 +139,7 @@ function watch(crowd: Buyers, buyers: number, failure: AbortController): NodeJS.
   return setInterval(() => {
     idleSeconds = crowd.decided === decided ? idleSeconds + 1 : 0;
     decided = crowd.decided;
-    console.error(`${decided} of ${buyers} buyers answered, ${crowd.orderIds.size} orders`);
+    console.error(`${decided} of ${buyers} buyers answered, ${crowd.ordersTold} orders`);
     if (idleSeconds < STALL_SECONDS) return;
     failure.abort(new SetupError(`No buyer got a final answer for ${STALL_SECONDS} s. Check the instance's log.`));
   }, 1000);

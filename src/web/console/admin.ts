@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { z } from 'zod';
 import type { Call } from '../../client/api.ts';
 import { Api, type Page, type Problem } from '../../client/index.ts';
+import type { campaignSchema, codeSchema, reportSchema } from '../../features/campaigns/schemas.ts';
 import type { itemSchema, saleSchema } from '../../features/catalog/schemas.ts';
 import type { failingWebhookSchema } from '../../features/events/schemas.ts';
 import type { auditSchema, pulseSchema, statusSchema } from '../../features/maintenance/schemas.ts';
@@ -12,6 +13,9 @@ import { storage } from '../shared/page.ts';
 
 export type Item = z.output<typeof itemSchema>;
 export type Sale = z.output<typeof saleSchema>;
+export type Campaign = z.output<typeof campaignSchema>;
+export type AccessCode = z.output<typeof codeSchema>;
+export type Report = z.output<typeof reportSchema>;
 export type Pulse = z.output<typeof pulseSchema>;
 export type Status = z.output<typeof statusSchema>;
 export type Audit = z.output<typeof auditSchema>;
@@ -21,6 +25,7 @@ export type ShopOrder = z.output<typeof operatorOrderSchema>;
 export type WaitingRoom = z.output<typeof waitingRoomSchema>;
 export type FailingWebhook = z.output<typeof failingWebhookSchema>;
 
+const EXPORT_MS = 60 * 60_000;
 const TOKEN = 'doorbuster:admin-token';
 /** For this tab only: the token is not left on the disk. */
 const store = storage('sessionStorage');
@@ -57,6 +62,36 @@ export async function admin<Reply>(method: string, path: string, call?: Call): P
 
 export function list<Entry>(path: string, query?: Call['query']): (after?: string) => Promise<Page<Entry>> {
   return (after) => admin('GET', path, { query: { ...query, after } });
+}
+
+export async function listAll<Entry>(path: string, query?: Call['query']): Promise<Entry[]> {
+  const read = list<Entry>(path, { ...query, limit: 1000 });
+  const entries: Entry[] = [];
+  for (let page = await read(); ; page = await read(page.next)) {
+    entries.push(...page.data);
+    if (!page.next) return entries;
+  }
+}
+
+/** A plain link would not carry the token. */
+export async function downloadCsv(path: string, query: Call['query'], fileName: string): Promise<void> {
+  const response = await api.fetch('GET', `/v1/admin${path}`, {
+    query,
+    headers: { Accept: 'text/csv' },
+    timeoutMs: EXPORT_MS,
+  });
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function campaignPath(name: string): string {
+  return `/campaigns/${encodeURIComponent(name)}`;
+}
+
+/** A page of the console. The name is in the query, as it may hold a slash. */
+export function campaignLink(name: string, page: 'view' | 'edit' | 'terms' = 'view'): string {
+  return `#/campaigns/${page}?${new URLSearchParams({ name })}`;
 }
 
 export function itemPath(sku: string): string {

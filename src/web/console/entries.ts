@@ -22,6 +22,12 @@ export function fromLocalTime(typed: string): { isoTime: string } | { fault: str
     : { isoTime: new Date(time).toISOString() };
 }
 
+export function toTypedOptions(options: Record<string, string>): string {
+  return Object.entries(options)
+    .map((option) => option.join(': '))
+    .join('\n');
+}
+
 /** What was typed into a form, as the API wants it. An empty field is null. Faults are gathered until `check`. */
 export class Entries {
   readonly #data: FormData;
@@ -77,6 +83,24 @@ export class Entries {
     } catch {
       return this.#fault(field, 'Write JSON, such as {"tier": "gold"}.');
     }
+  }
+
+  /** One "name: value" on each line. Options that were not touched stay `before`, even if a name holds a colon. */
+  options(field: string, before: Record<string, string> = {}): Record<string, string> | null {
+    const text = this.text(field, toTypedOptions(before)) ?? '';
+    if (text === toTypedOptions(before)) return before;
+    const lines = text.split(/[\r\n]+/).filter((line) => line.trim());
+    const pairs = lines.map(
+      (line) =>
+        /^([^:：]*)[:：](.*)$/
+          .exec(line)
+          ?.slice(1)
+          .map((part) => part.trim()) ?? [''],
+    );
+    if (pairs.some((pair) => !pair.every(Boolean)))
+      return this.#fault(field, 'Write a name, a colon and a value on each line, such as "Size: 42".');
+    const options = Object.fromEntries(pairs);
+    return Object.keys(options).length < pairs.length ? this.#fault(field, 'Give each name only once.') : options;
   }
 
   check(): void {

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatCount, formatTime } from '../shared/format.ts';
+import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { ActionButton, Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { type Audit, admin, type Pulse, type Sale, type WaitingRoom } from './admin.ts';
 import { CommandButton } from './command-button.tsx';
 import { useFresh } from './fresh.ts';
+import { CampaignNotice } from './live-campaign.tsx';
 import { HealthPanels, SalePanels } from './pipeline.tsx';
 import { Restock } from './restock.tsx';
 import { SaleCharts } from './sale-charts.tsx';
@@ -29,7 +30,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
   );
   const status = useStatus(REFRESH_MS);
   const [freshSale, freshPulse, freshRoom] = [useFresh(sale), useFresh(pulse), useFresh(room)];
-  const pausing = useAction();
+  const action = useAction();
   const setPaused = (paused: boolean) => (): Promise<unknown> =>
     admin('PATCH', path, { json: { paused } }).finally(() => sale.reload());
 
@@ -39,16 +40,27 @@ export function LiveSalePage({ id }: { id: string }): VNode {
       <Loaded from={sale}>
         {(shown) => (
           <>
-            <Heading title={shown.itemName}>
+            <Heading title={formatSaleName(shown.itemName, shown.options)}>
               {/* Two buttons that keep their places, so that a second click cannot undo the first. */}
-              <CommandButton action={pausing} disabled={freshSale?.paused === true} act={setPaused(true)}>
+              <CommandButton action={action} disabled={freshSale?.paused === true} act={setPaused(true)}>
                 Pause
               </CommandButton>
-              <CommandButton action={pausing} disabled={!shown.paused} act={setPaused(false)}>
+              <CommandButton action={action} disabled={!shown.paused} act={setPaused(false)}>
                 Resume
+              </CommandButton>
+              <CommandButton
+                action={action}
+                disabled={shown.state === 'ended'}
+                ask="End this sale now? Unpaid orders can still be paid."
+                act={() => admin('POST', `${path}/end`).finally(() => sale.reload())}
+              >
+                End
               </CommandButton>
               <a class="button" href={`#${path}/edit`}>
                 Edit
+              </a>
+              <a class="button" href={`#/sales/new?copy=${id}`}>
+                Copy
               </a>
               <a class="button" href={`#/orders?saleId=${id}`}>
                 Orders
@@ -59,7 +71,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
                 </a>
               )}
             </Heading>
-            <Alert problem={pausing.problem} />
+            <Alert problem={action.problem} />
             <StatusNotices status={status.value} />
             <p class="row soft">
               <span role="status">
@@ -69,6 +81,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
               {shown.endsAt && ` to ${formatTime(shown.endsAt)}`}
               {!shown.listed && ' · unlisted'}
             </p>
+            {shown.campaign !== null && <CampaignNotice id={id} campaign={shown.campaign} />}
             <Facts
               large
               of={[

@@ -4,8 +4,10 @@ import { render, type VNode } from 'preact';
 import { followPlace, options, place } from '../shared/page.ts';
 import { Heading, NotFound, Shell } from '../shared/parts.tsx';
 import { isId, signIn, signOut, token, tokenRefused } from './admin.ts';
+import { CampaignsPage, CampaignTermsPage, EditCampaignPage, NewCampaignPage } from './campaigns.tsx';
 import { Field, Form } from './form.tsx';
 import { ItemPage, ItemsPage, NewItemPage } from './items.tsx';
+import { LiveCampaignPage } from './live-campaign.tsx';
 import { LiveSalePage } from './live-sale.tsx';
 import { OrderPage } from './order.tsx';
 import { OrdersPage } from './orders.tsx';
@@ -16,6 +18,7 @@ import { WebhooksPage } from './webhooks.tsx';
 
 const LINKS: [string, string][] = [
   ['sales', 'Sales'],
+  ['campaigns', 'Campaigns'],
   ['items', 'Items'],
   ['orders', 'Orders'],
   ['refunds', 'Refunds'],
@@ -26,15 +29,26 @@ function CurrentPage(): VNode {
   const { parts, query } = place.value;
   const [section = 'sales', part, action] = parts;
   const id = part && isId(part) ? part : '';
+  const name = query.get('name');
   switch ([section, id ? ':id' : part, action].filter(Boolean).join('/')) {
     case 'sales':
       return <SalesPage />;
     case 'sales/new':
-      return <NewSalePage sku={query.get('sku')} />;
+      return <NewSalePage query={query} />;
     case 'sales/:id':
       return <LiveSalePage key={id} id={id} />;
     case 'sales/:id/edit':
       return <EditSalePage key={id} id={id} />;
+    case 'campaigns':
+      return <CampaignsPage />;
+    case 'campaigns/new':
+      return <NewCampaignPage />;
+    case 'campaigns/view':
+      return name ? <LiveCampaignPage key={name} name={name} /> : <NotFound />;
+    case 'campaigns/edit':
+      return name ? <EditCampaignPage key={name} name={name} /> : <NotFound />;
+    case 'campaigns/terms':
+      return name ? <CampaignTermsPage key={name} name={name} /> : <NotFound />;
     case 'items':
       return <ItemsPage />;
     case 'items/new':

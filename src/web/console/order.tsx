@@ -33,7 +33,8 @@ function historyOf(order: ShopOrder, refunds: Refund[]): { at: string; what: str
   return changes.flatMap(([at, what]) => (at ? { at, what } : [])).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
-function cancelQuestion({ status, total, currency }: ShopOrder): string {
+function cancelQuestion({ status, total, currency, cartId }: ShopOrder): string {
+  if (status === 'unpaid' && cartId) return 'Cancel this unpaid cart, with all of its orders? Their units sell again.';
   if (status === 'unpaid') return 'Cancel this unpaid order? Its units sell again.';
   if (total === 0) return 'Cancel this free order? Its units sell again.';
   return `Cancel this paid order? Its payment of ${formatMoney(total, currency)} is then due for refund.`;
@@ -52,8 +53,12 @@ function Metadata({ title, value }: { title: string; value: unknown }): VNode | 
 export function OrderPage({ id }: { id: string }): VNode {
   const loading = useLoad(() => readOrder(id), [id], 5000);
   const cancelling = useAction();
+  // Until a cart is paid, its orders change only together.
+  const { cartId, paidAt } = loading.value?.order ?? {};
+  const isInUnpaidCart = cartId !== undefined && !paidAt;
+  const path = isInUnpaidCart ? `/carts/${cartId}` : `/orders/${id}`;
   const transition = (name: string, json: object): Promise<unknown> =>
-    admin('POST', `/orders/${id}/${name}`, { json }).finally(() => loading.reload());
+    admin('POST', `${path}/${name}`, { json }).finally(() => loading.reload());
   return (
     <Loaded from={loading}>
       {({ order, refunds }) => (
@@ -65,7 +70,7 @@ export function OrderPage({ id }: { id: string }): VNode {
               ask={cancelQuestion(order)}
               act={() => transition('cancel', { expectedStatus: order.status })}
             >
-              Cancel order
+              {isInUnpaidCart ? 'Cancel cart' : 'Cancel order'}
             </CommandButton>
           </Heading>
           <Alert problem={cancelling.problem} />
@@ -73,6 +78,11 @@ export function OrderPage({ id }: { id: string }): VNode {
           <p role="status">
             <Badge code={order.status} />
           </p>
+          {cartId && (
+            <p>
+              This order is part of a cart. <a href={`#/orders?cartId=${cartId}`}>See the cart's orders</a>
+            </p>
+          )}
           <Shipping order={order} ship={(json) => transition('ship', json)} />
           <div class="halves">
             <section class="card stack">

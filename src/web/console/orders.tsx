@@ -6,7 +6,7 @@ import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { go } from '../shared/page.ts';
 import { ActionButton, Badge, Heading, Listed } from '../shared/parts.tsx';
-import { admin, api, isId, list } from './admin.ts';
+import { admin, downloadCsv, isId, list } from './admin.ts';
 import { Entries } from './entries.ts';
 import { Field, Form } from './form.tsx';
 import { Table } from './table.tsx';
@@ -16,8 +16,8 @@ const SEARCHES: [string, string][] = [
   ['id', 'Order id'],
   ['buyerId', 'Buyer id'],
   ['paymentId', 'Payment id'],
+  ['cartId', 'Cart id'],
 ];
-const EXPORT_MS = 60 * 60_000;
 
 async function findById(id: string): Promise<Page<Order>> {
   try {
@@ -28,25 +28,17 @@ async function findById(id: string): Promise<Page<Order>> {
   }
 }
 
-/** A plain link would not carry the token. */
 async function download(query: Record<string, string>): Promise<void> {
   if (query.id) {
     const detail = 'The CSV cannot be narrowed to one order id. Empty the Id, or find by buyer or payment.';
     throw new Problem({ code: 'invalid_request', detail });
   }
-  const response = await api.fetch('GET', '/v1/admin/orders', {
-    query,
-    headers: { Accept: 'text/csv' },
-    timeoutMs: EXPORT_MS,
-  });
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement('a'), { href, download: 'orders.csv' }).click();
-  URL.revokeObjectURL(href);
+  await downloadCsv('/orders', query, 'orders.csv');
 }
 
 export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
-  const { id, buyerId, paymentId, saleId, status } = Object.fromEntries(query);
-  const filters = { buyerId, paymentId, saleId, status };
+  const { id, buyerId, paymentId, saleId, campaign, cartId, status } = Object.fromEntries(query);
+  const filters = { buyerId, paymentId, saleId, campaign, cartId, status };
   const orders = useList(id ? () => findById(id) : list<Order>('/orders', { ...filters, sort: 'newest' }), [
     String(query),
   ]);
@@ -57,6 +49,7 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
   function find(entries: Entries): Record<string, string> {
     const typed = {
       saleId,
+      campaign,
       [String(entries.text('by'))]: entries.text('text', query.get(by)),
       status: entries.text('status'),
     };
@@ -68,7 +61,7 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
 
   return (
     <>
-      <Heading title={saleId ? 'Orders of one sale' : 'Orders'}>
+      <Heading title={saleId ? 'Orders of one sale' : campaign ? `Orders of ${campaign}` : 'Orders'}>
         <ActionButton
           act={() => download(find(new Entries(new FormData(search.current?.querySelector('form') ?? undefined))))}
         >

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { formatCount, formatTime } from '../shared/format.ts';
+import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { go, options } from '../shared/page.ts';
@@ -29,7 +29,10 @@ export function SalesPage(): VNode {
             rows={rows}
             keyOf={({ id }) => id}
             columns={[
-              ['Item', ({ id, itemName }) => <a href={`#/sales/${id}`}>{itemName}</a>],
+              [
+                'Item',
+                ({ id, itemName, options }) => <a href={`#/sales/${id}`}>{formatSaleName(itemName, options)}</a>,
+              ],
               ['State', ({ state }) => <Badge code={state} />],
               ['Starts', ({ startsAt }) => formatTime(startsAt)],
               ['Price', ({ price, currency }) => formatMoney(price, currency), 'number'],

@@ -13,6 +13,26 @@ export function formatTime(isoTime: string): string {
   return times.format(new Date(isoTime));
 }
 
+/** The time of day alone, if it is on the same day as `now`. */
+export function formatMoment(isoTime: string, now: number): string {
+  const time = new Date(isoTime);
+  const isToday = time.toDateString() === new Date(now).toDateString();
+  return time.toLocaleString(undefined, {
+    timeStyle: time.getSeconds() === 0 ? 'short' : 'medium',
+    dateStyle: isToday ? undefined : 'medium',
+  });
+}
+
+/** As "Black · 42". A sale with no options goes by its item's name. */
+export function formatOptions(options: Record<string, string>, itemName: string): string {
+  return Object.values(options).join(' · ') || itemName;
+}
+
+/** As "Runner · Black · 42". */
+export function formatSaleName(itemName: string, options: Record<string, string>): string {
+  return [itemName, ...Object.values(options)].join(' · ');
+}
+
 /** As "4:07", "1:04:07" or "2 days 1:04:07". */
 export function formatDuration(milliseconds: number): string {
   const seconds = Math.max(0, Math.ceil(milliseconds / 1000));

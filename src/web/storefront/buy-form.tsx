@@ -3,28 +3,10 @@ import { useRef } from 'preact/hooks';
 import type { PublicSale } from '../../client/index.ts';
 import { plural } from '../shared/format.ts';
 import { formatMoney } from '../shared/money.ts';
+import { actionFor, busyLabel } from './buy-button.ts';
+import { CodeField, codeIn } from './early-access.tsx';
 import { buy, type Stage } from './purchases.ts';
-import { stateNow } from './sale-parts.tsx';
 import { useSteady } from './steady.ts';
-
-const BY_STATE = {
-  open: 'Buy now',
-  upcoming: 'Not started',
-  paused: 'Paused',
-  sold_out: 'Sold out',
-  ended: 'Ended',
-};
-
-/** The stages in which the button only says what is going on. */
-const BY_STAGE: Partial<Record<Stage['step'], string>> = {
-  ordering: 'Ordering…',
-  queued: 'Ordering…',
-  retrying: 'Ordering…',
-  captcha: 'Joining the line…',
-  waiting: 'In line',
-  checking: 'Checking…',
-  won: 'Ordered',
-};
 
 /** Stays in its place through a purchase, so that a second tap meets this button, disabled, and no other. */
 export function BuyForm({
@@ -36,10 +18,8 @@ export function BuyForm({
   allowed: number;
   stage: Stage | undefined;
 }): VNode {
-  const state = stateNow(sale);
-  const mayWait = sale.gate !== null && (state === 'upcoming' || (state === 'sold_out' && sale.unpaid > 0));
-  const mayBuy = state === 'open' || mayWait;
-  const busy = stage && BY_STAGE[stage.step];
+  const { label: action, mayBuy } = actionFor(sale);
+  const busy = busyLabel(stage);
   const terms = stage && 'terms' in stage ? stage.terms : undefined;
 
   const firstPrice = useRef(sale.price).current;
@@ -50,7 +30,6 @@ export function BuyForm({
   const isPriceSteady = useSteady(price);
   const isBuyMoreOver = useSteady(stage?.step === 'won');
   const isEnabled = mayBuy && !busy && allowed > 0 && isPriceSteady && isBuyMoreOver;
-  const action = mayWait ? 'Join the waiting room' : BY_STATE[state];
 
   // The field stays once it has been shown, or the button would move.
   const hasQuantity = useRef(false);
@@ -61,10 +40,12 @@ export function BuyForm({
         class="row buy"
         onSubmit={(event) => {
           event.preventDefault();
-          const quantity = Number(new FormData(event.currentTarget).get('quantity') ?? 1);
-          if (isEnabled) buy(sale.id, { quantity, expectedPrice: sale.price });
+          const form = new FormData(event.currentTarget);
+          const quantity = Number(form.get('quantity') ?? 1);
+          if (isEnabled) buy(sale.id, { quantity, expectedPrice: sale.price, code: codeIn(form) });
         }}
       >
+        <CodeField sales={[sale]} initial={terms?.code} readOnly={Boolean(busy)} />
         {hasQuantity.current && (
           <label class="row">
             Quantity

@@ -3,6 +3,7 @@ import './storefront.css';
 import { render, type VNode } from 'preact';
 import { followPlace, place } from '../shared/page.ts';
 import { NotFound, Shell } from '../shared/parts.tsx';
+import { CampaignPage } from './campaign-page.tsx';
 import { startClock } from './clock.ts';
 import { OrdersPage } from './orders-page.tsx';
 import { leaveAll, resumeOwnPurchases } from './purchases.ts';
@@ -10,9 +11,20 @@ import { SalePage } from './sale-page.tsx';
 import { SalesPage } from './sales-page.tsx';
 import { buyerId, signIn, signOut } from './session.ts';
 
+/** A link that was cut short may end in half an escape. */
+function decodePart(part: string): string | undefined {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return undefined;
+  }
+}
+
 function CurrentPage(): VNode {
   const [section = 'sales', id] = place.value.parts;
   if (section === 'sales') return id ? <SalePage key={id} id={id.toLowerCase()} /> : <SalesPage />;
+  const name = section === 'campaigns' && id && decodePart(id);
+  if (name) return <CampaignPage key={name} name={name} />;
   return section === 'orders' ? <OrdersPage /> : <NotFound />;
 }
 

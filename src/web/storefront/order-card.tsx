@@ -3,15 +3,19 @@ import { useEffect } from 'preact/hooks';
 import type { Order } from '../../client/index.ts';
 import { formatCount, formatTime } from '../shared/format.ts';
 import { formatMoney } from '../shared/money.ts';
-import { options } from '../shared/page.ts';
 import { ActionButton, Badge } from '../shared/parts.tsx';
-import { clockIsSet, now } from './clock.ts';
+import { PayActions } from './pay-actions.tsx';
 import { acknowledge } from './purchases.ts';
-import { Countdown } from './sale-parts.tsx';
+import { SaleName } from './sale-name.tsx';
 import { asBuyer, checkoutUrl, shop } from './session.ts';
 
 /** What the status means for the buyer's money. */
-function moneyNote({ status, total, currency, paidAt }: Order): string | undefined {
+export function moneyNote({
+  status,
+  total,
+  currency,
+  paidAt,
+}: Pick<Order, 'status' | 'total' | 'currency' | 'paidAt'>): string | undefined {
   if (status === 'unpaid') return undefined;
   if (total === 0) return 'There is nothing to pay.';
   if (status === 'expired') {
@@ -25,16 +29,13 @@ function moneyNote({ status, total, currency, paidAt }: Order): string | undefin
 
 export function OrderCard({ order, onChange }: { order: Order; onChange(this: void): void }): VNode {
   const { id, status } = order;
-  const checkout = checkoutUrl(id);
-  const thenReload = (take: () => Promise<unknown>) => (): Promise<unknown> => asBuyer(take).finally(onChange);
-  const isOverdue = clockIsSet.value && now.value >= Date.parse(order.payBy);
   const note = moneyNote(order);
   useEffect(() => acknowledge(order), [id]);
   return (
     <div class="card stack order">
       <div class="row">
         <h2 class="push">
-          <a href={`#/sales/${order.saleId}`}>{order.itemName}</a>
+          <SaleName order={order} />
         </h2>
         <Badge code={status} />
       </div>
@@ -44,34 +45,18 @@ export function OrderCard({ order, onChange }: { order: Order; onChange(this: vo
       </p>
       {note && <p>{note}</p>}
       {status === 'unpaid' && (
-        <>
-          {isOverdue ? (
-            <p>The time to pay has run out.</p>
-          ) : (
-            <p>
-              Time left to pay: <Countdown to={order.payBy} />
-            </p>
-          )}
-          <div class="row">
-            {checkout && !isOverdue && (
-              <a class="button primary" href={checkout}>
-                Go to checkout
-              </a>
-            )}
-            {options.demo && (
-              <ActionButton primary={!checkout} act={thenReload(() => shop.api.call('POST', `/demo/orders/${id}/pay`))}>
-                Pretend to pay
-              </ActionButton>
-            )}
-            <ActionButton ask="Cancel this order? Others may then buy it." act={thenReload(() => shop.cancel(id))}>
-              Cancel order
-            </ActionButton>
-          </div>
-        </>
+        <PayActions
+          noun="order"
+          id={id}
+          payBy={order.payBy}
+          checkout={checkoutUrl(id)}
+          cancel={() => shop.cancel(id)}
+          onChange={onChange}
+        />
       )}
       {status === 'shipped' && (
         <div class="row">
-          <ActionButton primary act={thenReload(() => shop.receive(id))}>
+          <ActionButton primary act={() => asBuyer(() => shop.receive(id)).finally(onChange)}>
             It has arrived
           </ActionButton>
         </div>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useList } from '../shared/loading.ts';
 import { Heading, Listed } from '../shared/parts.tsx';
-import { OrderCard } from './order-card.tsx';
+import { OrderCards } from './order-cards.tsx';
 import { asBuyer, buyerId, shop } from './session.ts';
 import { SignIn } from './sign-in.tsx';
 
@@ -23,7 +23,7 @@ function Orders(): VNode {
   );
   return (
     <Listed from={orders} empty={empty}>
-      {(all) => all.map((order) => <OrderCard key={order.id} order={order} onChange={() => orders.reload()} />)}
+      {(all) => <OrderCards orders={all} onChange={() => orders.reload()} />}
     </Listed>
   );
 }

@@ -9,11 +9,14 @@ const REFRESH_MS = 5000;
 /** An expired order can still be paid late. */
 const FINAL: Order['status'][] = ['cancelled', 'received'];
 
-/** The buyer's orders in one sale, newest first, kept up to date. */
-export function useOwnOrders(saleId: string, stage: Stage | undefined): Loading<Order[]> & { value: Order[] } {
+/** The buyer's orders in one sale or campaign, newest first, kept up to date. */
+export function useOwnOrders(
+  filter: { saleId: string } | { campaign: string },
+  stage: Stage | undefined,
+): Loading<Order[]> & { value: Order[] } {
   const loading = useLoad(
-    async () => (buyerId.value ? (await asBuyer(() => shop.orders({ saleId, sort: 'newest' }))).data : []),
-    [saleId, buyerId.value],
+    async () => (buyerId.value ? (await asBuyer(() => shop.orders({ ...filter, sort: 'newest' }))).data : []),
+    [filter, buyerId.value],
   );
   const read = loading.value ?? [];
   const won = stage?.step === 'won' ? stage.order : undefined;

@@ -1,5 +1,6 @@
-import type { ProblemCode, PublicSale } from '../../client/index.ts';
-import { formatCount } from '../shared/format.ts';
+import type { Problem, ProblemCode, PublicSale } from '../../client/index.ts';
+import { formatCount, formatMoment, formatOptions } from '../shared/format.ts';
+import { now } from './clock.ts';
 import type { Stage } from './purchases.ts';
 import { stateNow } from './sale-parts.tsx';
 
@@ -11,6 +12,7 @@ const REFUSALS: Partial<Record<ProblemCode, string>> = {
     'You have cancelled too many orders of this sale, or left them unpaid, so you cannot order it for up to 24 hours.',
   price_changed: 'The price went up before your order was placed, so nothing was ordered.',
   not_eligible: 'This sale is not open to your account.',
+  invalid_code: 'That access code is not valid, or has been used up. Check it, and try again.',
   not_started: 'The sale has not started yet.',
   paused: 'The sale is paused. Try again shortly.',
   ended: 'The sale has ended.',
@@ -18,15 +20,27 @@ const REFUSALS: Partial<Record<ProblemCode, string>> = {
 
 const PLACE_LOST = 'Your earlier place in line was lost, so you have to queue again. ';
 
-function inLine({ position, offline }: Extract<Stage, { step: 'waiting' }>, sale: PublicSale): string {
+function inLine({ position, offline, startsAt }: Extract<Stage, { step: 'waiting' }>, sale: PublicSale): string {
   if (offline) return 'We cannot reach the shop, and keep trying. Your place in line is kept for five minutes.';
-  return stateNow(sale) === 'upcoming'
+  return (startsAt ? now.value < Date.parse(startsAt) : stateNow(sale) === 'upcoming')
     ? `You are in the waiting room, one of ${formatCount(position)}. Places are drawn at the start.`
     : `You are number ${formatCount(position)} in line. Keep this page open, and we order when it is your turn.`;
 }
 
+/** For a cart it begins with the option at fault. */
+function refusalText({ code, message, saleId }: Problem, sale: PublicSale, sales: PublicSale[]): string {
+  const atFault = sales.find(({ id }) => id === saleId);
+  const { earlyAccess, startsAt } = atFault ?? sale;
+  if (code === 'not_started' && earlyAccess.length > 0) {
+    return `You have no early access yet. Everyone can buy from ${formatMoment(startsAt, now.value)}.`;
+  }
+  const text = REFUSALS[code] ?? message;
+  if (!atFault || code === 'invalid_code' || code === 'limit_reached') return text;
+  return `${formatOptions(atFault.options, atFault.item.name)}: ${text} Nothing in your cart was ordered.`;
+}
+
 /** What the buyer is told of a purchase, and the class of its notice. */
-export function messageFor(stage: Stage, sale: PublicSale): [text: string, tone: string] {
+export function messageFor(stage: Stage, sale: PublicSale, sales: PublicSale[]): [text: string, tone: string] {
   switch (stage.step) {
     case 'ordering':
       return ['Placing your order…', 'cool'];
@@ -55,7 +69,7 @@ export function messageFor(stage: Stage, sale: PublicSale): [text: string, tone:
     case 'won':
       return ['It is yours!', 'good'];
     case 'refused':
-      return [REFUSALS[stage.problem.code] ?? stage.problem.message, 'bad'];
+      return [refusalText(stage.problem, sale, sales), 'bad'];
     case 'left':
       return ['You have left the line, and nothing was ordered.', 'cool'];
     case 'not_ordered':

@@ -5,13 +5,14 @@ import { retry } from '../../client/retry.ts';
 import { isLive } from '../../client/retry-rule.ts';
 import { storage } from '../shared/page.ts';
 import { asBuyer, buyerId, shop } from './session.ts';
+import { buyFrom, recoverFrom } from './subjects.ts';
 
 const OWN_PURCHASES = 'doorbuster:purchases-of-this-tab';
 
 export type Stage =
   | { step: 'ordering' | 'queued' | 'retrying' }
   | { step: 'captcha'; image: string; lastWasWrong: boolean; placeLost: boolean; answer(text: string): void }
-  | { step: 'waiting'; position: number; placeLost: boolean; terms: Terms; offline?: boolean }
+  | { step: 'waiting'; position: number; placeLost: boolean; startsAt?: string; terms: Terms; offline?: boolean }
   /** An order request got no answer, and the page is finding out whether it made an order. */
   | { step: 'checking'; offline: boolean }
   | { step: 'won'; order: Order }
@@ -23,14 +24,14 @@ export type Stage =
 
 const UNDER_WAY: Stage['step'][] = ['ordering', 'queued', 'retrying', 'captcha', 'waiting', 'checking'];
 
-/** By buyer and sale. They live outside the pages, so a buyer keeps a place in line while looking around. */
+/** By buyer and subject. They live outside the pages, so a buyer keeps a place in line while looking around. */
 const stages = signal<Record<string, Stage | undefined>>({});
 const running = new Map<string, { leaving: AbortController; ended: Promise<void> }>();
 /** Outlives a reload, but belongs to one tab. */
 const tabStore = storage('sessionStorage');
 
-function nameOf(saleId: string, buyer = buyerId.value): string {
-  return `${saleId}:${buyer}`;
+function nameOf(subject: string, buyer = buyerId.value): string {
+  return `${subject}:${buyer}`;
 }
 
 function show(name: string, stage: Stage | undefined): void {
@@ -47,21 +48,21 @@ function setOwn(name: string, isOwn: boolean): void {
   tabStore.setItem(OWN_PURCHASES, (isOwn ? [...others, name] : others).join('\n'));
 }
 
-export function stageOf(saleId: string): Stage | undefined {
-  return stages.value[nameOf(saleId)];
+export function stageOf(subject: string): Stage | undefined {
+  return stages.value[nameOf(subject)];
 }
 
 export function isUnderWay(stage: Stage | undefined): boolean {
   return stage !== undefined && UNDER_WAY.includes(stage.step);
 }
 
-export function dismiss(saleId: string): void {
-  show(nameOf(saleId), undefined);
+export function dismiss(subject: string): void {
+  show(nameOf(subject), undefined);
 }
 
-/** Runs one task at a time for each buyer and sale, and shows the stage in which it ends. */
-function run(saleId: string, task: (name: string, signal: AbortSignal) => Promise<Stage | undefined>): void {
-  const name = nameOf(saleId);
+/** Runs one task at a time for each buyer and subject, and shows the stage in which it ends. */
+function run(subject: string, task: (name: string, signal: AbortSignal) => Promise<Stage | undefined>): void {
+  const name = nameOf(subject);
   if (running.has(name)) return;
   const leaving = new AbortController();
   async function end(): Promise<void> {
@@ -82,11 +83,11 @@ function run(saleId: string, task: (name: string, signal: AbortSignal) => Promis
   running.set(name, { leaving, ended: end() });
 }
 
-async function purchase(saleId: string, terms: Terms, name: string, signal: AbortSignal): Promise<Stage | undefined> {
+async function purchase(subject: string, terms: Terms, name: string, signal: AbortSignal): Promise<Stage | undefined> {
   setOwn(name, true);
   show(name, { step: 'ordering' });
   try {
-    const order = await shop.buy(saleId, {
+    const order = await buyFrom(subject, {
       ...terms,
       signal,
       onProgress(progress) {
@@ -107,14 +108,14 @@ async function purchase(saleId: string, terms: Terms, name: string, signal: Abor
   } catch (problem) {
     if (!(problem instanceof Problem) || problem.code === 'unauthorized') throw problem;
     if (!problem.passing) return { step: 'refused', problem, terms };
-    const recovery = await recover(saleId, name, signal);
+    const recovery = await recover(subject, name, signal);
     // The line could not be reached for longer than it keeps a place.
     return recovery?.status === 'waiting' ? { step: 'not_ordered', terms } : stageAfter(recovery);
   }
 }
 
 /** Asks until the service answers, however long that takes. */
-async function recover(saleId: string, name: string, signal: AbortSignal): Promise<Recovery | undefined> {
+async function recover(subject: string, name: string, signal: AbortSignal): Promise<Recovery | undefined> {
   // With nothing to look up, the answer comes before this timer.
   const timer = setTimeout(() => show(name, { step: 'checking', offline: false }));
   function onProgress(): void {
@@ -122,7 +123,7 @@ async function recover(saleId: string, name: string, signal: AbortSignal): Promi
     show(name, { step: 'checking', offline: true });
   }
   const ask = (): Promise<Recovery | undefined> =>
-    name === nameOf(saleId) ? shop.recover(saleId) : Promise.reject(new Problem({ code: 'unauthorized' }));
+    name === nameOf(subject) ? recoverFrom(subject) : Promise.reject(new Problem({ code: 'unauthorized' }));
   try {
     return await retry(ask, { patienceMs: Number.POSITIVE_INFINITY, signal, onProgress });
   } finally {
@@ -145,20 +146,20 @@ function stageWith(order: Order): Stage | undefined {
   return isJustWon(order) ? { step: 'won', order } : undefined;
 }
 
-export function buy(saleId: string, terms: Terms): void {
-  run(saleId, (name, signal) => purchase(saleId, terms, name, signal));
+export function buy(subject: string, terms: Terms): void {
+  run(subject, (name, signal) => purchase(subject, terms, name, signal));
 }
 
 /**
  * Finds out what became of a purchase that was cut short. One that this same tab was waiting with goes on waiting, with
  * its key, quantity and price: a reload, or a phone that drops the page while locked, does not take the buyer out of line.
  */
-export function resume(saleId: string): void {
-  run(saleId, async (name, signal) => {
+export function resume(subject: string): void {
+  run(subject, async (name, signal) => {
     const shown = stages.peek()[name];
-    const recovery = await recover(saleId, name, signal);
+    const recovery = await recover(subject, name, signal);
     if (recovery?.status === 'waiting' && ownPurchases().includes(name)) {
-      return purchase(saleId, recovery.terms, name, signal);
+      return purchase(subject, recovery.terms, name, signal);
     }
     // The buyer may have been on another page when the purchase ended.
     return stageAfter(recovery) ?? (shown?.step === 'left' || shown?.step === 'in_line_elsewhere' ? undefined : shown);
@@ -168,8 +169,8 @@ export function resume(saleId: string): void {
 /** For whichever page a reload or a new sign-in lands on. */
 export function resumeOwnPurchases(): void {
   for (const name of ownPurchases()) {
-    const [saleId = ''] = name.split(':');
-    if (name === nameOf(saleId)) resume(saleId);
+    const [subject = ''] = name.split(':');
+    if (name === nameOf(subject)) resume(subject);
   }
 }
 
@@ -180,16 +181,16 @@ export function acknowledge(order: Order): void {
   if (!running.has(name) && shop.acknowledge(order)) show(name, stageWith(order));
 }
 
-export async function leave(saleId: string): Promise<void> {
-  const task = running.get(nameOf(saleId));
+export async function leave(subject: string): Promise<void> {
+  const task = running.get(nameOf(subject));
   task?.leaving.abort();
   await task?.ended;
 }
 
 /** Goes on waiting with other terms. The service keeps the place meanwhile. */
-export async function changeTerms(saleId: string, terms: Terms): Promise<void> {
-  await leave(saleId);
-  if (stageOf(saleId)?.step === 'left') buy(saleId, terms);
+export async function changeTerms(subject: string, terms: Terms): Promise<void> {
+  await leave(subject);
+  if (stageOf(subject)?.step === 'left') buy(subject, terms);
 }
 
 /** For a buyer who signs out. */

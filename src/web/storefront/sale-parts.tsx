@@ -5,6 +5,8 @@ import { formatCount, formatDuration } from '../shared/format.ts';
 import { formatMoney } from '../shared/money.ts';
 import { clockIsSet, now } from './clock.ts';
 
+const BEST_FIRST = ['open', 'upcoming', 'paused', 'sold_out', 'ended'];
+
 /** A sale's reading may be seconds old, so its window is judged again by the clock. */
 export function stateNow(sale: PublicSale): PublicSale['state'] {
   if (!clockIsSet.value) return sale.state;
@@ -12,43 +14,40 @@ export function stateNow(sale: PublicSale): PublicSale['state'] {
   return sale.state === 'upcoming' && now.value >= Date.parse(sale.startsAt) ? 'open' : sale.state;
 }
 
-/** What the names of a campaign's items share, and what is left of each: "Runner", and "42" or "43". */
-export function splitNames(sales: PublicSale[]): { shared: string; own(sale: PublicSale): string } {
-  const names = sales.map(({ item }) => item.name.split(' '));
-  const [first = []] = names;
-  const length = first.findIndex((word, at) => names.some((name) => name[at] !== word || at === name.length - 1));
-  return {
-    shared: first
-      .slice(0, length)
-      .join(' ')
-      .replace(/[\s,:(–—-]*(\bsize)?$/i, ''),
-    own: ({ item }) => item.name.split(' ').slice(length).join(' '),
-  };
+/** Sorts the sales that are most open first. */
+export function byState(one: PublicSale, other: PublicSale): number {
+  return BEST_FIRST.indexOf(stateNow(one)) - BEST_FIRST.indexOf(stateNow(other));
 }
 
-export function Picture({ item }: Pick<PublicSale, 'item'>): VNode {
+export function Picture({ name, imageUrl }: { name: string; imageUrl: string | null }): VNode {
   const [broken, setBroken] = useState<string | null>(null);
-  return item.imageUrl && item.imageUrl !== broken ? (
-    <img class="picture" src={item.imageUrl} alt="" onError={() => setBroken(item.imageUrl)} />
+  return imageUrl && imageUrl !== broken ? (
+    <img class="picture" src={imageUrl} alt="" onError={() => setBroken(imageUrl)} />
   ) : (
-    <div class="picture" aria-hidden="true" data-initial={Array.from(item.name)[0]} />
+    <div class="picture" aria-hidden="true" data-initial={Array.from(name)[0]} />
   );
 }
 
-export function Price({
-  sale: {
+export function priceOf({ price, currency }: PublicSale): string {
+  return price === 0 ? 'Free' : formatMoney(price, currency);
+}
+
+/** Of several sales it shows the lowest price among those that can still be bought. */
+export function Price({ sales }: { sales: PublicSale[] }): VNode {
+  const buyable = sales.filter(({ remaining }) => remaining > 0);
+  const shown = (buyable.length > 0 ? buyable : sales).toSorted((one, other) => one.price - other.price);
+  const cheapest = shown[0] as PublicSale;
+  const {
     price,
     currency,
     item: { listPrice },
-  },
-}: {
-  sale: PublicSale;
-}): VNode {
+  } = cheapest;
   const was = listPrice ?? 0;
   const percent = Math.floor((100 * (was - price)) / was);
   return (
     <p class="row price">
-      <strong>{price === 0 ? 'Free' : formatMoney(price, currency)}</strong>
+      {shown.some((sale) => sale.price !== price) && <span class="soft">from</span>}
+      <strong>{priceOf(cheapest)}</strong>
       {was > price && (
         <s class="soft">
           <span class="unseen">was </span>
@@ -74,11 +73,17 @@ export function Window({ sale }: { sale: PublicSale }): VNode | null {
   ) : null;
 }
 
-/** What an ended sale did not sell is not left to buy. */
+/** What an ended sale did not sell is not left to buy. Sales that share a capacity have no more than that between them. */
 export function UnitsLeft({ sales }: { sales: PublicSale[] }): VNode | null {
   const running = sales.filter((sale) => stateNow(sale) !== 'ended');
   if (running.length === 0) return null;
-  const sum = (field: 'remaining' | 'quantity'): number => running.reduce((total, sale) => total + sale[field], 0);
+  const capacity = running[0]?.capacity;
+  const most = { remaining: capacity?.remaining ?? Infinity, quantity: capacity?.total ?? Infinity };
+  const sum = (field: keyof typeof most): number =>
+    Math.min(
+      most[field],
+      running.reduce((total, sale) => total + sale[field], 0),
+    );
   return (
     <div class="units small soft">
       <progress aria-hidden="true" value={sum('remaining')} max={sum('quantity') || 1} />

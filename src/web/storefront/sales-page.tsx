@@ -3,14 +3,9 @@ import type { PublicSale } from '../../client/index.ts';
 import { plural } from '../shared/format.ts';
 import { useLoad } from '../shared/loading.ts';
 import { Badge, Empty, Heading, Loaded } from '../shared/parts.tsx';
-import { Picture, Price, splitNames, stateNow, UnitsLeft, Window } from './sale-parts.tsx';
+import { campaignLink, campaignTitleOf } from './options.tsx';
+import { byState, Picture, Price, stateNow, UnitsLeft, Window } from './sale-parts.tsx';
 import { shop } from './session.ts';
-
-const BEST_FIRST = ['open', 'upcoming', 'paused', 'sold_out', 'ended'];
-
-function byState(a: PublicSale, b: PublicSale): number {
-  return BEST_FIRST.indexOf(stateNow(a)) - BEST_FIRST.indexOf(stateNow(b));
-}
 
 /** The sales of a campaign share a card. */
 function cardsOf(sales: PublicSale[]): [PublicSale, ...PublicSale[]][] {
@@ -33,8 +28,8 @@ export function SalesPage(): VNode {
             <Empty>Nothing is on sale just now.</Empty>
           ) : (
             <ul class="cards">
-              {cardsOf(all).map((sizes) => (
-                <Card key={sizes[0].id} sizes={sizes} />
+              {cardsOf(all).map((options) => (
+                <Card key={options[0].id} options={options} />
               ))}
             </ul>
           )
@@ -44,20 +39,22 @@ export function SalesPage(): VNode {
   );
 }
 
-function Card({ sizes }: { sizes: [PublicSale, ...PublicSale[]] }): VNode {
-  const [sale] = sizes;
+function Card({ options }: { options: [PublicSale, ...PublicSale[]] }): VNode {
+  const [sale] = options;
+  const campaign = options.length > 1 ? sale.campaign : null;
+  const name = campaign === null ? sale.item.name : campaignTitleOf(options);
   return (
     <li class="card">
-      <Picture item={sale.item} />
+      <Picture name={name} imageUrl={sale.campaignImageUrl ?? sale.item.imageUrl} />
       <h2>
-        <a href={`#/sales/${sale.id}`}>{(sizes.length > 1 && splitNames(sizes).shared) || sale.item.name}</a>
+        <a href={campaign === null ? `#/sales/${sale.id}` : campaignLink(campaign)}>{name}</a>
       </h2>
-      <Price sale={sale} />
-      <UnitsLeft sales={sizes} />
+      <Price sales={options} />
+      <UnitsLeft sales={options} />
       <p class="row small">
         <Badge code={stateNow(sale)} />
         <Window sale={sale} />
-        {sizes.length > 1 && <span class="soft">{plural(sizes.length, 'option')}</span>}
+        {options.length > 1 && <span class="soft">{plural(options.length, 'option')}</span>}
       </p>
     </li>
   );

@@ -57,6 +57,13 @@ export function loginUrl(path: string): string | undefined {
   return shopPage(options.loginUrl, 'next', `/${path}`);
 }
 
+/** A cart is offered only where something can take its payment. */
+export const takesCarts = options.demo || options.cartCheckoutUrl !== undefined;
+
+export function cartCheckoutUrl(cartId: string): string | undefined {
+  return shopPage(options.cartCheckoutUrl, 'cart', cartId);
+}
+
 export function checkoutUrl(orderId: string): string | undefined {
   return shopPage(options.checkoutUrl, 'order', orderId);
 }
