@@ -75,6 +75,13 @@ export interface StoredOrders extends Outcomes {
   figures: Figures;
 }
 
+export async function countStoredOrders({ database }: Pick<Stack, 'database'>, saleIds: string[]): Promise<number> {
+  const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id IN (?)', [
+    saleIds,
+  ]);
+  return Number(row?.n);
+}
+
 /** Audits the sale, then counts its rows in MySQL and holds them against what the buyers were told. */
 export async function checkStoredOrders(
   { operator, database }: Stack,
@@ -84,10 +91,7 @@ export async function checkStoredOrders(
 ): Promise<StoredOrders> {
   const saleIds = [sales].flat();
   for (const saleId of saleIds) await operator.audit(saleId);
-  const [[row]] = await database.query<RowDataPacket[]>('SELECT COUNT(*) AS n FROM orders WHERE sale_id IN (?)', [
-    saleIds,
-  ]);
-  const stored = Number(row?.n) - earlier;
+  const stored = (await countStoredOrders({ database }, saleIds)) - earlier;
   const outcomes = outcomesOf(result);
   checkStored(stored, outcomes);
   const figures = {

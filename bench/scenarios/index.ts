@@ -1,6 +1,7 @@
 import type { Scenario } from '../scenario.ts';
 import { besideSql } from './beside-sql.ts';
 import { bigTable } from './big-table.ts';
+import { campaigns, largeCampaigns } from './campaigns.ts';
 import { openConsoles } from './console.ts';
 import { costlyCallers } from './costly-callers.ts';
 import { expiry } from './expiry.ts';
@@ -29,6 +30,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   'lone-order': loneOrder,
   'costly-callers': costlyCallers,
   variants,
+  campaigns,
+  'large-campaigns': largeCampaigns,
   routes,
   feed,
   console: openConsoles,

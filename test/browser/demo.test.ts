@@ -37,6 +37,25 @@ describe('The demo', () => {
     );
 
     it(
+      'has a drop that takes its code, and a concert whose cart can be paid',
+      browser.cleanly(async () => {
+        const guest = await browser.open(storefront);
+        await link(guest, 'Court Classic drop').click();
+        await guest.getByRole('link', { name: /^42 / }).click();
+        await button(guest, 'Continue as a guest').click();
+        await submit(guest, 'Buy with early access', { 'Access code, if you have one': 'member' });
+        await guest.getByText('It is yours!').waitFor();
+
+        await link(guest, 'Sales').click();
+        await link(guest, 'Spring concert').click();
+        await submit(guest, 'Buy now', { Standard: '2', Student: '1' });
+        await button(guest, 'Pretend to pay').click();
+        await guest.getByText('Paid', { exact: true }).nth(1).waitFor();
+        await guest.getByText('97 of 100 left').waitFor();
+      }),
+    );
+
+    it(
       'sends a crowd from the console, and shows its sale',
       browser.cleanly(async () => {
         const page = await browser.open(consoleLink);

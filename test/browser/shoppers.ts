@@ -8,13 +8,14 @@ import { tokenFor } from '../support/tokens.ts';
 import { eventually } from '../support/wait.ts';
 
 export const CHECKOUT_URL = 'http://127.0.0.1/checkout';
+export const CART_CHECKOUT_URL = 'http://127.0.0.1/cart-checkout';
 export const LOGIN_URL = 'http://127.0.0.1/login';
 export const ORDERING = '**/v1/sales/*/orders';
 export const WON = 'It is yours!';
 
 /** One instance, and the browsers of those who visit its storefront. */
-export function useStorefront() {
-  const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { CHECKOUT_URL, LOGIN_URL } });
+export function useStorefront(settings = {}) {
+  const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { CHECKOUT_URL, LOGIN_URL, ...settings } });
   const browser = useBrowser();
   type Visit = Parameters<typeof browser.open>[1];
 
@@ -26,8 +27,10 @@ export function useStorefront() {
     address,
     visit,
     /** A buyer whom the shop has sent here with a token. */
-    arrive: (path: string, { buyer = randomUUID(), ...options }: Visit & { buyer?: string } = {}) =>
-      visit(`${path}?token=${tokenFor(buyer)}`, options),
+    arrive: (
+      path: string,
+      { buyer = randomUUID(), claims, ...options }: Visit & { buyer?: string; claims?: object } = {},
+    ) => visit(`${path}${path.includes('?') ? '&' : '?'}token=${tokenFor(buyer, claims)}`, options),
     ordersIn: async (sale: Sale) => (await shop.read(`/orders?saleId=${sale.id}`)).data,
   };
 }

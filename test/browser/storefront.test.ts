@@ -53,21 +53,22 @@ describe('the pages of the storefront', () => {
   it(
     "gather a campaign's sizes on one card, and let the visitor choose",
     cleanly(async () => {
-      const terms = { campaign: 'runner', quantity: 1 };
-      const small = await saleOf({ name: 'Runner, size 42' }, terms);
-      await saleOf({ name: 'Runner, size 43' }, terms);
+      // With no CART_CHECKOUT_URL there is no cart, though the limit would allow one.
+      const terms = { campaign: 'runner', quantity: 1, limitPerBuyer: 2 };
+      const small = await saleOf({ name: 'Runner' }, { ...terms, options: { Size: '42' } });
+      await saleOf({ name: 'Runner' }, { ...terms, options: { Size: '43' }, price: 2500 });
       await shop.buy(small);
       const page = await arrive('');
       const card = page.getByRole('listitem').filter({ hasText: 'Runner' });
       await sees(card, '2 options');
       await sees(card, '1 of 2 left');
       await card.getByRole('link', { name: 'Runner', exact: true }).click();
-      await page.getByRole('link', { name: '43', exact: true }).waitFor();
-      expect(await page.locator('.sizes [aria-current=true]').innerText()).to.equal('43');
+      await page.getByRole('link', { name: '43 $25.00', exact: true }).click();
       await button(page, 'Buy now').waitFor();
+      await sees(page.locator('.options [aria-current=true]'), '43');
       await expectAccessible(page);
-      await page.getByRole('link', { name: '42 sold out' }).click();
-      await page.getByRole('heading', { name: 'Runner, size 42' }).waitFor();
+      await page.getByRole('link', { name: '42 $19.99 · sold out' }).click();
+      await sees(page, 'Size: 42');
       expect(await button(page, 'Sold out').isDisabled()).to.equal(true);
     }),
   );
@@ -202,15 +203,15 @@ describe('the pages of the storefront', () => {
     'show nothing as left of a sale that has ended',
     cleanly(async () => {
       const terms = { campaign: 'boots', quantity: 4 };
-      const ending = await saleOf({ name: 'Boot, size 40' }, { ...terms, endsAt: secondsFromNow(600) });
-      await saleOf({ name: 'Boot, size 41' }, terms);
+      const ending = await saleOf({ name: 'Boot' }, { ...terms, options: { Size: '40' }, endsAt: secondsFromNow(600) });
+      await saleOf({ name: 'Boot' }, { ...terms, options: { Size: '41' } });
       const page = await arrive(`sales/${ending.id}`);
       await page.clock.install();
       await page.reload();
       await sees(page, '4 of 4 left');
       await sees(page.getByRole('timer'), /\d/);
       await page.clock.fastForward('10:00');
-      await page.getByRole('link', { name: '40 ended' }).waitFor();
+      await page.getByRole('link', { name: '40 $19.99 · ended' }).waitFor();
       expect(await page.getByText(/ left$/).count()).to.equal(0);
       await expectAccessible(page);
       await page.getByRole('link', { name: 'Sales', exact: true }).click();

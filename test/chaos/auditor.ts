@@ -6,11 +6,12 @@ import { run } from '../support/program.ts';
 import { groupBy, LIVE, liveUnits, violationsInAnswers, violationsInRows } from '../support/violations.ts';
 import { eventually } from '../support/wait.ts';
 import type { Buyers } from './buyers.ts';
+import { judgeCampaign } from './campaign-auditor.ts';
 import type { Cluster } from './cluster.ts';
 import { violationsInLifeCycle } from './life-cycle.ts';
 import { earlyExpiries, GRACE_MS, outageAtDeadline } from './long-outages.ts';
 import type { Operator } from './operator.ts';
-import type { OrderRecord } from './order-history.ts';
+import { type OrderRecord, pathOf } from './order-history.ts';
 import { untrueRefusals } from './refusals.ts';
 import type { Offer, RunLog } from './run-log.ts';
 import { buyersOverLimit, recordedMoves, Timeline } from './timeline.ts';
@@ -123,9 +124,22 @@ export async function judge(cluster: Cluster, log: RunLog) {
       for (const found of await judgeSale(cluster, offer, own)) violations.push(`sale ${offer.id}: ${found}`);
     }
   }
+  for (const offer of log.campaigns) {
+    const judged = await judgeCampaign((...query) => cluster.sql(...query), offer);
+    violations.push(...judged.violations, ...earlyExpiries(judged.orders, log));
+    for (const order of judged.orders) {
+      const path = pathOf(order).map(({ status }) => status);
+      const seen = log.historyOf(order.id).events.map(({ name }) => name);
+      if (seen.filter((name) => !name.startsWith('payment-')).join() !== path.join()) {
+        violations.push(`order ${order.id} was [${path.join()}], but the feed had [${seen.join()}]`);
+      }
+      histories.delete(order.id);
+    }
+  }
   for (const id of histories.keys()) violations.push(`order ${id} was heard of, but is not stored`);
   const [{ sales }] = await cluster.sql('SELECT COUNT(*) AS sales FROM sales');
-  if (sales !== offers.length) violations.push(`${offers.length} sales were asked for, and ${sales} were made`);
+  const asked = offers.length + log.campaigns.flatMap(({ saleIds }) => saleIds).length;
+  if (sales !== asked) violations.push(`${asked} sales were asked for, and ${sales} were made`);
 }
 
 /** Each sale has an item of its own. */

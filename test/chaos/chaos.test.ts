@@ -27,6 +27,7 @@ describe('a chaos run', () => {
     expect(passRequests.counts).to.include.keys('admitted', 'waiting');
     expect(report.log.ordersDueInOutages).to.be.above(0);
     expect(report.log.ordersBesideLocks).to.be.above(0);
+    expect(report.log.carts.counts).to.include.keys('ordered', 'pay: done', 'cancelAsBuyer: done');
     expect(queuedAnswers).to.be.above(0);
     expect(samples).to.be.above(0);
   });

@@ -34,6 +34,34 @@ export interface Offer {
   history: Try[];
 }
 
+/** One key of a campaign's buyer, for a cart or a single order, with its final answer. */
+export interface CartIntent {
+  buyer: string;
+  person: string;
+  key: string;
+  code: string;
+  lines: { saleId: string; quantity: number }[];
+  isCart: boolean;
+  /** `ordered`, or a refusal's code. */
+  answer?: string;
+  /** The cart or the order, as its buyer was told. */
+  made?: any;
+  /** What its payment was answered. */
+  payment?: string;
+}
+
+/** A campaign whose sales share a capacity. Its one item has its name. */
+export interface CampaignOffer {
+  name: string;
+  capacity: number;
+  limit: number;
+  codes: string[];
+  requireCode: boolean;
+  saleIds: string[];
+  intents: CartIntent[];
+  refusals: number;
+}
+
 export class Tally {
   readonly counts: Record<string, number> = {};
   total = 0;
@@ -47,6 +75,9 @@ export class Tally {
 /** All that a run has seen from outside the service. */
 export class RunLog {
   readonly offers: Offer[] = [];
+  readonly campaigns: CampaignOffer[] = [];
+  /** The answers to carts, and to their transitions. */
+  readonly carts = new Tally();
   readonly violations: string[] = [];
   readonly faults = new Tally();
   readonly refusals = new Tally();

@@ -5,6 +5,8 @@ import { atOnce } from '../support/wait.ts';
 import { askOwnAudit, awaitExpiries, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
 import { Buyers } from './buyers.ts';
 import { Caller } from './caller.ts';
+import { liveUnitsOfCampaign } from './campaign-auditor.ts';
+import { CampaignCrowd } from './campaign-crowd.ts';
 import { Cluster, INSTANCES } from './cluster.ts';
 import { shortFaults } from './faults.ts';
 import { FollowUp } from './follow-up.ts';
@@ -17,6 +19,7 @@ import { dealFaults } from './schedule.ts';
 
 const BUYERS_PER_INSTANCE = 200;
 const BUYERS_AT_THE_GATE = 30;
+const BUYERS_OF_CARTS = 30;
 
 /** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
 export interface Plan {
@@ -44,6 +47,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     const followUp = new FollowUp(caller, log, stream('followUp'));
     const buyers = new Buyers(caller, log, stream('buyers'), followUp);
     const operator = new Operator(caller, log, stream('operator'));
+    const campaigns = new CampaignCrowd(caller, log, stream('campaigns'));
     await operator.open();
 
     const ownDelay = monitorEventLoopDelay();
@@ -56,6 +60,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     const working = Promise.all([
       dealFaults({ kinds, first: plan.first ?? [], slots: cluster.slots }, log, stream('faults'), over),
       log.watch('the operator', () => operator.work(over)),
+      log.watch('the campaigns', () => campaigns.work(BUYERS_OF_CARTS, over)),
       log.watch('sampling', () => sample(cluster, log, operator.openSales, over)),
       atOnce(INSTANCES * BUYERS_PER_INSTANCE, (index) =>
         log.watch('a buyer', () => buyers.queueAt(cluster.slots[index % INSTANCES]!, operator.openSales, over)),
@@ -73,6 +78,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     let unitsBoughtAfter = 0;
     await log.watch('buying the rest', async () => {
       unitsBoughtAfter = await buyTheRest(cluster, log, buyers, operator);
+      await campaigns.buyTheRest((offer) => liveUnitsOfCampaign((...query) => cluster.sql(...query), offer));
     });
     lastOrder.abort();
     await Promise.all([reading, log.watch('the lists of payments', () => readPaymentLists(caller, log))]);

@@ -14,7 +14,11 @@ describe('doorbuster rehearse', () => {
   const args = (buyers: number, units: number) =>
     `rehearse --url ${shop.instances[0]!.url} --connections 32 --buyers ${buyers} --units ${units}`.split(' ');
   const rows = () =>
-    Promise.all(['items', 'sales', 'orders', 'stock_logs'].map((table) => shop.sql(`SELECT * FROM ${table}`)));
+    Promise.all(
+      ['items', 'sales', 'orders', 'stock_logs', 'campaigns', 'carts', 'cart_lines'].map((table) =>
+        shop.sql(`SELECT * FROM ${table}`),
+      ),
+    );
   const rushedOrders = () => shop.sql("SELECT id FROM orders WHERE item_name = 'Rehearsal item' LIMIT 1500");
   let shopRows: unknown;
 
@@ -38,6 +42,17 @@ describe('doorbuster rehearse', () => {
     expect(code, stderr).to.equal(0);
     expect(stdout).to.include('20 of 20 units').and.include('280 sold_out').and.include('ok: every promise holds');
     await expectShopAsBefore();
+  });
+
+  it('rushes sales that share a capacity, with single orders or with carts', async () => {
+    for (const [options, orders] of [
+      ['--sales 3', 20],
+      ['--sales 4 --lines 3', 18],
+    ] as const) {
+      const { stdout, stderr } = await shop.run([...args(100, 20), ...options.split(' '), '--json']);
+      expect(JSON.parse(stdout), stderr).to.deep.include({ ok: true, orders, problems: [] });
+      await expectShopAsBefore();
+    }
   });
 
   it('exits 1 when orders are not stored as they were told', async () => {

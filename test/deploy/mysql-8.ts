@@ -6,6 +6,12 @@ import '../failures/outage-grace.test.ts';
 import '../features/maintenance/retention.slow.test.ts';
 import '../features/payments/unmatched-payments.test.ts';
 import '../features/ordering/abandoned-orders.test.ts';
+import '../features/campaigns/campaigns.test.ts';
+import '../features/campaigns/access.test.ts';
+import '../features/campaigns/report.test.ts';
+import '../features/ordering/carts.test.ts';
+import '../features/fulfilment/cart-transitions.test.ts';
+import '../features/maintenance/campaign-audit.test.ts';
 import '../upgrade/upgrade.test.ts';
 
 describe('The server of this run', () => {

@@ -62,6 +62,8 @@ function snapshotOf(sales, orders) {
     now: NOW,
     sales: sales.map((sale) => ({
       ...sale,
+      shared: null,
+      earlyAccess: [],
       price: 250,
       payWithinSeconds: 60,
       claimed: unitsOf(orders.filter(({ saleId }) => saleId === sale.id)),
@@ -84,6 +86,10 @@ function snapshotOf(sales, orders) {
         lastCreatedAt: new Date(NOW),
       })),
     orders: orders.map((order) => order.made),
+    carts: [],
+    persons: new Map(),
+    personUnits: new Map(),
+    codeUsesLeft: new Map(),
   };
 }
 
@@ -103,7 +109,8 @@ describe('deciding a group', () => {
             const grants = new Map(
               SALE_IDS.map((id, index) => [id, { stockLogId: newStockLogId(), units: granted[index] }]),
             );
-            const { decisions, newOrders, taken } = decideGroup(requests, snapshotOf(sales, orders), grants);
+            const withLines = requests.map((asked) => ({ ...asked, lines: [asked], isCart: false }));
+            const { decisions, added, stock } = decideGroup(withLines, snapshotOf(sales, orders), grants);
 
             const before = orders.length;
             const budget = Object.fromEntries(SALE_IDS.map((id, index) => [id, granted[index]]));
@@ -122,9 +129,9 @@ describe('deciding a group', () => {
                 expect(decisions[index]).to.include({ buyerId: asked.buyerId, total: 250 * asked.quantity });
               }
             }
-            expect(newOrders).to.deep.equal(orders.slice(before).map((order) => order.made));
+            expect(added.orders).to.deep.equal(orders.slice(before).map((order) => order.made));
             for (const [index, id] of SALE_IDS.entries())
-              expect(taken.get(id) ?? 0).to.equal(granted[index] - budget[id]);
+              expect(stock.takenFrom(id)).to.equal(granted[index] - budget[id]);
           }
           expect(new Set(orders.map((order) => order.made.id)).size).to.equal(orders.length);
         },

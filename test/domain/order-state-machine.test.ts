@@ -166,9 +166,11 @@ function machineOf(model: Model, changes: OrderChanges) {
   }));
   const supply: any = { item: { sku: 'sku', supplied: model.supplied }, sales: salesNow(), now: NOW };
   return new OrderStateMachine(
-    orders,
+    { orders, carts: new Map(), persons: new Map(), codes: new Map() },
     [],
-    new StockAvailability({ sales: salesNow(), usage, now: NOW }, [supply]),
+    new StockAvailability({ sales: salesNow(), usage, now: NOW, personUnits: new Map(), codeUsesLeft: new Map() }, [
+      supply,
+    ]),
     changes,
     NOW,
   );

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { Campaigns } from '../support/campaigns.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf } from '../support/http.ts';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
@@ -44,15 +45,35 @@ describe('requests drawn at random', () => {
     for (const [template, operations] of Object.entries<object>(paths)) {
       for (const [method, operation] of Object.entries(operations)) {
         const { sku } = await shop.item({ stock: 1_000_000 });
-        const sale = await shop.sale({ sku, quantity: 1000, limitPerBuyer: 1000, endsAt: secondsFromNow(600) });
+        const sale = await shop.sale({
+          sku,
+          quantity: 1000,
+          limitPerBuyer: 1000,
+          endsAt: secondsFromNow(600),
+          campaign: sku,
+        });
         const order = await shop.buy(sale, { buyer: 'A' });
         if (/passes|challenges|waiting-room/.test(template)) await shop.change(sale, { gate: { captcha: true } });
-        const realId = template.includes('/items/') ? sku : template.includes('/orders/') ? order.id : sale.id;
+        const cart = template.includes('/carts/') && (await new Campaigns(shop).buyCart([sale], { buyer: 'A' }));
+        const realId = /\/(items|campaigns)\//.test(template)
+          ? sku
+          : (cart || (template.includes('/orders/') ? order : sale)).id;
+        if (template.includes('{code}'))
+          bodyOf(await shop.admin('POST', `/campaigns/${sku}/codes`, { codes: ['code'] }), 201);
         const queryNames = (operation.parameters ?? []).filter((given) => given.in === 'query').map(({ name }) => name);
         const schema = operation.requestBody?.content['application/json'].schema;
         if (template.endsWith('/ship')) bodyOf(await shop.pay(order));
         const ofOrders = { paymentId: 'payment', amount: order.total, payBy: secondsFromNow(3600) };
-        const usual = { sku, name: 'Kettle', stock: 1, price: 1, currency: 'USD', quantity: 1, ...ofOrders };
+        const usual = {
+          sku,
+          name: 'Kettle',
+          stock: 1,
+          price: 1,
+          currency: 'USD',
+          quantity: 1,
+          lines: [{ saleId: sale.id }],
+          ...ofOrders,
+        };
         const request = fc.record({
           id: mostly(realId, urlPart),
           query: mostly([], fc.array(fc.tuple(fc.constantFrom('other', ...queryNames), urlPart), { maxLength: 2 })),
@@ -63,7 +84,7 @@ describe('requests drawn at random', () => {
         });
 
         const neverFaults = fc.asyncProperty(request, async ({ id, query, raw, key, buyer, prefer }) => {
-          const path = `${template.replace(/\{\w+\}/, id)}?${query.map((pair) => pair.join('=')).join('&')}`;
+          const path = `${template.replace('{code}', 'code').replace(/\{\w+\}/, id)}?${query.map((pair) => pair.join('=')).join('&')}`;
           const answer = await shop.call(method, path, {
             token: template.startsWith('/v1/admin') ? ADMIN_TOKEN : tokenFor(buyer),
             headers: { 'idempotency-key': key ?? `key-${requests++}`, prefer },

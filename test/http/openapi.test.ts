@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
+import { Campaigns } from '../support/campaigns.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
@@ -32,7 +33,7 @@ describe('/openapi.json', () => {
     return sale;
   }
 
-  async function takeEveryStep(sale) {
+  async function takeEveryTransition(sale) {
     const buy = () => shop.buy(sale, { buyer: 'ann', metadata: { size: 42 } });
     const [kept, refunded, dropped] = await Promise.all([buy(), buy(), buy()]);
     await shop.transition('extend', kept, { payBy: secondsFromNow(3600) });
@@ -52,6 +53,31 @@ describe('/openapi.json', () => {
     return kept;
   }
 
+  async function sellCarts(sale) {
+    const campaigns = new Campaigns(shop);
+    const other = await shop.sale({ quantity: 50, limitPerBuyer: 9, campaign: 'spring', options: { Size: 42 } });
+    await shop.admin('POST', '/campaigns', { name: 'autumn' });
+    await shop.admin('PATCH', '/campaigns/spring', { title: 'Spring', capacity: 90 });
+    await shop.admin('PATCH', '/campaigns/spring/sales', {
+      limitPerBuyer: 9,
+      earlyAccess: [{ startsAt: secondsFromNow(-600), requireCode: true }],
+    });
+    await shop.admin('POST', '/campaigns/spring/codes', { codes: ['VIP'] });
+    await shop.admin('PATCH', '/campaigns/spring/codes/vip', { uses: 2 });
+    await shop.admin('POST', '/campaigns/autumn/end');
+    await shop.admin('POST', `/sales/${(await shop.sale()).id}/end`);
+    const [paid, dropped] = await atOnce(2, () => campaigns.buyCart([sale, other], { buyer: 'ann' }));
+    await campaigns.transition('extend', paid, { payBy: secondsFromNow(3600) });
+    await Promise.all([campaigns.pay(paid), campaigns.cancel(dropped)]);
+    await campaigns.transition('cancel', paid);
+    expectProblem(await campaigns.cart([[other, 10]]), 409, 'limit_reached');
+    const queued = await campaigns.cart([sale, other], { buyer: 'cy', headers: { prefer: 'respond-async' } });
+    await eventually(async () =>
+      expect(bodyOf(await asBuyer('GET', queued.headers.location!, 'cy'))).to.have.property('cart'),
+    );
+    return paid;
+  }
+
   async function visitGates() {
     const gated = await shop.sale({ quantity: 1, gate: { passesPerUnit: 1 } });
     for (const buyer of ['ann', 'bob']) await asBuyer('POST', `/v1/sales/${gated.id}/passes`, buyer);
@@ -61,7 +87,7 @@ describe('/openapi.json', () => {
   }
 
   /** An empty list would show nothing of its entries. */
-  async function plantTrouble() {
+  async function plantFailures() {
     await eventually(async () => expect(JSON.stringify(await shop.read('/events'))).to.include('"refund":'));
     await shop.sql("INSERT INTO unreadable_messages (id, body) VALUES (SHA2('noise', 256), 'noise')");
     await shop.sql(
@@ -79,14 +105,16 @@ describe('/openapi.json', () => {
 
   it('is true of every kind of success that it lists', async () => {
     const sale = await stockTheShop();
-    const [order] = await Promise.all([takeEveryStep(sale), visitGates()]);
-    await plantTrouble();
+    const [order] = await Promise.all([takeEveryTransition(sale), visitGates()]);
+    const cart = await sellCarts(sale);
+    await plantFailures();
 
     for (const { method, template, tags } of document.operations) {
       if (method !== 'get' || template.includes('{ticket}')) continue;
       const path = template
         .replace('{sku}', sale.sku)
-        .replace('{id}', template.includes('/orders/') ? order.id : sale.id);
+        .replace('{name}', 'spring')
+        .replace('{id}', { orders: order, carts: cart, sales: sale }[template.split('/{id}')[0].split('/').at(-1)]?.id);
       const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
       const { headers } = await eventually(async () => {
         const answer = await shop.call('GET', path, { token });
@@ -112,7 +140,7 @@ describe('/openapi.json', () => {
     await eventually(async () => bodyOf(await shop.call('GET', '/v1/orders'), 429));
     await atOnce(document.operations.length, async (index) => {
       const { method, template, tags, requestBody } = document.operations[index];
-      const path = template.replace(/\{\w+\}/, randomUUID());
+      const path = template.replaceAll(/\{\w+\}/g, randomUUID());
       const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
       await shop.call(method, path);
       await shop.call(method, path, { token, headers: { 'idempotency-key': 'key' } });

@@ -23,7 +23,7 @@ describe('a batcher', () => {
     const handled: number[] = [];
     const batcher = new Batcher<number>(10, async (batch) => void handled.push(...batch));
     for (const item of [1, 2, 3, 4, 5, 6]) batcher.add(item);
-    expect(batcher.take(2, (item) => item % 2 === 0)).to.deep.equal([2, 4]);
+    expect(batcher.take((item) => item % 2 === 0 && item <= 4)).to.deep.equal([2, 4]);
     await eventually(() => expect(handled).to.deep.equal([1, 3, 5, 6]));
   });
 

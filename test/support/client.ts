@@ -49,6 +49,9 @@ export interface Purchase extends Call {
   expectedPrice?: unknown;
   metadata?: unknown;
   pass?: unknown;
+  code?: unknown;
+  /** Of the buyer's token. */
+  claims?: object;
 }
 
 /** The operator and the buyers. For the auditor, order requests go into `history` and payments into `notices`. */
@@ -98,12 +101,22 @@ export class Client {
   }
 
   async order(sale: { id: string }, purchase: Purchase = {}): Promise<Answer & { attempt: Attempt }> {
-    const { buyer = randomUUID(), key = randomUUID(), quantity, expectedPrice, metadata, pass, ...call } = purchase;
+    const {
+      buyer = randomUUID(),
+      key = randomUUID(),
+      quantity,
+      expectedPrice,
+      metadata,
+      pass,
+      code,
+      claims,
+      ...call
+    } = purchase;
     const attempt: Attempt = { saleId: sale.id, buyer, key, sentAt: performance.now() };
     this.history.push(attempt);
     const answer = await this.call('POST', `/v1/sales/${sale.id}/orders`, {
-      token: tokenFor(buyer),
-      json: { quantity, expectedPrice, metadata, pass },
+      token: tokenFor(buyer, claims),
+      json: { quantity, expectedPrice, metadata, pass, code },
       ...call,
       headers: { 'idempotency-key': key, ...call.headers },
     }).catch((error) => {

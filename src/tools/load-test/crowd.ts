@@ -22,7 +22,7 @@ export interface Login {
   audience?: string | undefined;
 }
 
-export function tokenSigner({ jwtSecret, issuer, audience }: Login): (buyerId: string) => string {
+export function tokenSigner({ jwtSecret, issuer, audience }: Login): (buyerId: string, claims?: object) => string {
   const sign = createSigner({ key: jwtSecret, algorithm: 'HS256', expiresIn: '1d', iss: issuer, aud: audience });
-  return (sub) => sign({ sub });
+  return (sub, claims) => sign({ sub, ...claims });
 }

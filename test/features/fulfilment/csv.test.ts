@@ -82,7 +82,7 @@ describe('Orders as CSV', () => {
     for (const query of ['buyerId=nobody', 'paymentId=none']) {
       const answer = await download(query);
       expect(answer.headers['content-type']).to.equal('text/csv; charset=utf-8');
-      expect(bodyOf(answer)).to.match(/^"id",[^\n]*"expiredAt","shopMetadata"\r\n$/);
+      expect(bodyOf(answer)).to.match(/^"id",[^\n]*"expiredAt","shopMetadata","cartId"\r\n$/);
     }
     const bytes = Buffer.from(await (await beginDownload()).arrayBuffer());
     expect(bytes.toString('hex', 0, 3)).to.equal('efbbbf');

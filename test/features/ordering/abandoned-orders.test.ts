@@ -88,7 +88,8 @@ describe('a buyer who abandons orders', () => {
         const before = await count();
         await readOrderSnapshot(
           session,
-          [sale, spoiled].map(({ id }) => ({ saleId: id, buyerId: 'hoarder', key: 'new' })),
+          [sale, spoiled].map(({ id }) => ({ lines: [{ saleId: id }], buyerId: 'hoarder', key: 'new' }) as any),
+          { pseudonymise: String, isLocked: true },
         );
         return (await count()) - before;
       })

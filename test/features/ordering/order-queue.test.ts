@@ -18,13 +18,12 @@ import { eventually } from '../../support/wait.ts';
 const telemetry: any = { answered() {}, disconnected() {}, committed() {} };
 
 /** `heard` collects its answers: the status of an order, or a code. */
-function requestWith(fields = {}): any {
+function requestWith({ saleId, quantity = 1, ...fields }: any = {}): any {
   const heard: string[] = [];
   const terms = {
     buyerId: crypto.randomUUID(),
     key: 'key',
-    quantity: 1,
-    expectedPrice: null,
+    lines: [{ saleId, quantity, expectedPrice: null }],
     metadata: null,
     claims: {},
   };
