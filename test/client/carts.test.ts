@@ -26,7 +26,7 @@ describe("the client's carts and codes", () => {
     else response.writeHead(answer.status, answer.headers).end(JSON.stringify(answer.body));
   }
   const proxy = new MockServer((request, response) => void relay(request, response));
-  before(() => proxy.listen());
+  before(() => proxy.open());
   after(() => proxy.close());
 
   async function open(terms = {}, claims = {}) {

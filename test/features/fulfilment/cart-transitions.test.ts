@@ -119,7 +119,7 @@ describe("a cart's transitions", () => {
   it('takes all of its units again for a late payment, or none', async () => {
     const { cart, sales } = await place();
     await campaigns.expire(cart);
-    const rival = await shop.buy(sales[1]);
+    const rival = await shop.buy(sales[0]);
     expectProblem(await campaigns.pay(cart), 409, 'refund_due');
     expect(await statusesOf(cart)).to.equal('expired,expired,expired');
     bodyOf(await shop.cancel(rival));
