@@ -123,7 +123,9 @@ describe('/openapi.json', () => {
       });
       if (headers.etag) await expectUnchanged(path);
     }
-    await shop.admin('GET', '/orders', undefined, { headers: { accept: 'text/csv' } });
+    for (const path of ['/orders', '/campaigns/spring/codes']) {
+      await shop.admin('GET', path, undefined, { headers: { accept: 'text/csv' } });
+    }
     expect([...document.unseen]).to.deep.equal([]);
   });
 

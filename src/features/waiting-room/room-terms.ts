@@ -6,7 +6,7 @@ import { ReadThroughCache } from '../../infra/read-through-cache.ts';
 
 const FRESH_MS = 200;
 const CACHED_SALES = 10_000;
-const DEFAULT_PASS_SECONDS = 600;
+const NO_GATE: ScopeGate = { captcha: false, passSeconds: 600 };
 
 /** A sale's free units, as its waiting room counts them. */
 export interface RoomSale {
@@ -26,6 +26,8 @@ export interface RoomTerms extends RoomSale {
   /** MySQL's clock, just before the sale was read. */
   readAt: number;
 }
+
+type ScopeGate = Pick<RoomTerms, 'captcha' | 'passSeconds'>;
 
 export interface GatedSale {
   sale: Sale;
@@ -51,15 +53,27 @@ export function realSaleId(saleId: string): string {
   return saleId.slice(saleId.indexOf(':') + 1);
 }
 
-function termsOf(sale: Sale, salesOfScope: Sale[], now: number): RoomTerms {
-  const gates = salesOfScope.flatMap((other) => (other.gate && stateOf(other, now) !== 'ended' ? other.gate : []));
+/** By scope, the strictest captcha and life of a pass among the sales that have not ended. */
+function strictestGates(sales: Sale[], now: number): Map<string, ScopeGate> {
+  const gates = new Map<string, ScopeGate>();
+  for (const sale of sales) {
+    if (!sale.gate || stateOf(sale, now) === 'ended') continue;
+    const { captcha, passSeconds } = gates.get(scopeOf(sale)) ?? sale.gate;
+    gates.set(scopeOf(sale), {
+      captcha: captcha || sale.gate.captcha,
+      passSeconds: Math.min(passSeconds, sale.gate.passSeconds),
+    });
+  }
+  return gates;
+}
+
+function termsOf(sale: Sale, gate: ScopeGate, now: number): RoomTerms {
   return {
     ...roomSaleOf(sale),
+    ...gate,
     startsAt: sale.startsAt.getTime(),
     paused: sale.paused,
     passesPerUnit: sale.gate?.passesPerUnit ?? 1,
-    captcha: gates.some(({ captcha }) => captcha),
-    passSeconds: gates.length > 0 ? Math.min(...gates.map(({ passSeconds }) => passSeconds)) : DEFAULT_PASS_SECONDS,
     readAt: now,
   };
 }
@@ -70,11 +84,11 @@ export function createGatedSaleCache(database: Database): ReadThroughCache<Gated
     database.use(async (session) => {
       const [now, siblingIds] = await Promise.all([readClock(session), readSiblingIds(session, ids)]);
       const sales = await readSales(session, [...ids, ...siblingIds]);
+      const salesById = new Map(sales.map((sale) => [sale.id, sale]));
+      const gates = strictestGates(sales, now);
       return ids.map((id): GatedSale | false => {
-        const sale = sales.find((candidate) => candidate.id === id);
-        if (!sale) return false;
-        const salesOfScope = sales.filter((other) => scopeOf(other) === scopeOf(sale));
-        return { sale, room: termsOf(sale, salesOfScope, now) };
+        const sale = salesById.get(id);
+        return sale ? { sale, room: termsOf(sale, gates.get(scopeOf(sale)) ?? NO_GATE, now) } : false;
       });
     }),
   );

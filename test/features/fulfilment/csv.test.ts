@@ -66,7 +66,7 @@ describe('Orders as CSV', () => {
       name,
       `${(value as any) ?? ''}`,
     ]);
-    expect(await rows('paymentId=pay-1')).to.deep.equal([Object.fromEntries(cells)]);
+    expect(await rows('paymentId=pay-1')).to.deep.equal([{ ...Object.fromEntries(cells), cartId: '' }]);
     expectInvalid(await download('status=lost'), 'status');
   });
 
