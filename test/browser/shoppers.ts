@@ -52,6 +52,12 @@ export function seesInTime(page: Page, text: string | RegExp, stepMs = 5000) {
   });
 }
 
+/** Moves the page's time on for good. After a slow reply it would read the service's time again, and jump back. */
+export async function skipAhead(page: Page, duration: string) {
+  await page.route('**/v1/time', () => {});
+  await page.clock.fastForward(duration);
+}
+
 /** Counts the order requests of all the visitor's tabs, from now on. */
 export function orderRequestsOf(page: Page) {
   const requests: string[] = [];

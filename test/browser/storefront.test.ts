@@ -3,7 +3,7 @@ import { expectAccessible, PHONE } from '../support/browser.ts';
 import { bodyOf } from '../support/http.ts';
 import { tokenFor } from '../support/tokens.ts';
 import { secondsFromNow } from '../support/wait.ts';
-import { button, CHECKOUT_URL, LOGIN_URL, sees, seesInTime, useStorefront } from './shoppers.ts';
+import { button, CHECKOUT_URL, LOGIN_URL, sees, seesInTime, skipAhead, useStorefront } from './shoppers.ts';
 
 describe('the pages of the storefront', () => {
   const { shop, cleanly, address, visit, arrive } = useStorefront();
@@ -84,7 +84,7 @@ describe('the pages of the storefront', () => {
       expect(await button(page, 'Not started').isDisabled()).to.equal(true);
       await expectAccessible(page);
       // The service still says "upcoming", so only the countdown can do this.
-      await page.clock.fastForward('01:00:00');
+      await skipAhead(page, '01:00:00');
       expect(await button(page, 'Buy now').isEnabled()).to.equal(true);
     }),
   );
@@ -210,7 +210,7 @@ describe('the pages of the storefront', () => {
       await page.reload();
       await sees(page, '4 of 4 left');
       await sees(page.getByRole('timer'), /\d/);
-      await page.clock.fastForward('10:00');
+      await skipAhead(page, '10:00');
       await page.getByRole('link', { name: '40 $19.99 · ended' }).waitFor();
       expect(await page.getByText(/ left$/).count()).to.equal(0);
       await expectAccessible(page);
