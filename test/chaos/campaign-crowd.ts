@@ -104,7 +104,10 @@ export class CampaignCrowd {
       code: random.pick(offer.codes),
     };
     const intent = await this.#order(offer, { ...who, lines, isCart: lines.length > 1 || random.chance(0.3) });
-    if (!intent.made) return void offer.refusals++;
+    if (!intent.made) {
+      offer.refusals++;
+      return;
+    }
 
     const fate = random.between(1, 100);
     if (fate <= 25) await this.#pay(intent);
