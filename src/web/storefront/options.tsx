@@ -26,7 +26,7 @@ export function Options({
   const code = place.value.query.get('code');
   const query = code ? `?${new URLSearchParams({ code })}` : '';
   return (
-    <ul class="row options" aria-label="Options">
+    <ul class="options" aria-label="Options">
       {sales.map((sale) => (
         <li key={sale.id}>
           <a
