@@ -10,6 +10,7 @@ import { findDifferences } from './campaign-terms.ts';
 import { CommandButton } from './command-button.tsx';
 import { StatusNotices, useStatus } from './status.tsx';
 import { Facts, Table } from './table.tsx';
+import { unitFigures } from './unit-figures.ts';
 
 const REFRESH_MS = 1000;
 const SALES_REFRESH_MS = 2000;
@@ -71,12 +72,7 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
           </p>
           <Facts
             large
-            of={[
-              ['Units left', formatCount(shown.remaining)],
-              ['Units sold', formatCount(shown.claimed)],
-              ['Of those, unpaid', formatCount(shown.unpaid)],
-              ['Capacity', shown.capacity === null ? 'None' : formatCount(shown.capacity)],
-            ]}
+            of={[...unitFigures(shown), ['Capacity', shown.capacity === null ? 'None' : formatCount(shown.capacity)]]}
           />
           <div class="row">
             <h2 class="push">Sales</h2>

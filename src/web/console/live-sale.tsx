@@ -14,6 +14,7 @@ import { SaleCharts } from './sale-charts.tsx';
 import { currentRate } from './series.ts';
 import { StatusNotices, useStatus } from './status.tsx';
 import { Facts } from './table.tsx';
+import { unitFigures } from './unit-figures.ts';
 
 const REFRESH_MS = 1000;
 const AUDIT_MS = 10 * 60_000;
@@ -85,9 +86,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
             <Facts
               large
               of={[
-                ['Units left', formatCount(shown.remaining)],
-                ['Units sold', formatCount(shown.claimed)],
-                ['Of those, unpaid', formatCount(shown.unpaid)],
+                ...unitFigures(shown),
                 ['Orders a second', currentRate(freshPulse, 'orders')],
                 ['Refusals a second', currentRate(freshPulse, 'refusals')],
                 ...(gated ? roomFigures(freshRoom) : []),
