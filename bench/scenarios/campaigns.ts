@@ -37,6 +37,10 @@ async function openCampaign(
   return { campaign, saleIds };
 }
 
+function openTiers(bench: Bench): Promise<Crowd> {
+  return openCampaign(bench, TIERS, { capacity: STOCK });
+}
+
 /** The codes are in no order, as those of buyers are. */
 async function openWithCodes(bench: Bench, count: number): Promise<Crowd> {
   const crowd = await openCampaign(bench, 1, {}, { requireCode: true });
@@ -90,7 +94,21 @@ async function time(bench: Bench, crowd: Crowd): Promise<number> {
   return stored / result.seconds;
 }
 
-/** Each kind of campaign is timed between two plain rushes, since the machine's speed drifts. */
+type Opener = () => Promise<Crowd>;
+
+/** Each kind is timed between two rushes of the baseline, since the machine's speed drifts. */
+async function sharesOf(bench: Bench, baseline: Opener, kinds: Record<string, Opener>): Promise<Figures> {
+  const figures: Figures = {};
+  let before = await time(bench, await baseline());
+  for (const [name, open] of Object.entries(kinds)) {
+    const rate = await time(bench, await open());
+    const after = await time(bench, await baseline());
+    figures[`${name}, %`] = (200 * rate) / (before + after);
+    before = after;
+  }
+  return figures;
+}
+
 export const campaigns: Scenario = {
   title: `Campaigns, ${ORDERS.toLocaleString('en')} orders of each kind, as a share of the plain rate`,
   targets: [
@@ -99,27 +117,13 @@ export const campaigns: Scenario = {
     { figure: 'a code for each order, %', atLeast: 75 },
     { figure: 'carts of three lines, in lines, %', atLeast: 70 },
   ],
-  async round(bench) {
-    const timePlain = async (): Promise<number> => time(bench, { saleIds: [await bench.operator.openSale(ORDERS)] });
-    const kinds: Record<string, () => Promise<Crowd>> = {
-      'three tiers with a capacity': () => openCampaign(bench, TIERS, { capacity: STOCK }),
+  round: (bench) =>
+    sharesOf(bench, async () => ({ saleIds: [await bench.operator.openSale(ORDERS)] }), {
+      'three tiers with a capacity': () => openTiers(bench),
       limitBy: async () => ({ ...(await openCampaign(bench, 1, { limitBy: 'phone_number' })), hasPhones: true }),
       'a code for each order': () => openWithCodes(bench, ORDERS),
-      'carts of three lines, in lines': async () => ({
-        ...(await openCampaign(bench, TIERS, { capacity: STOCK })),
-        lines: TIERS,
-      }),
-    };
-    let before = await timePlain();
-    const figures: Figures = { 'Plain, orders/s': before };
-    for (const [name, open] of Object.entries(kinds)) {
-      const rate = await time(bench, await open());
-      const after = await timePlain();
-      figures[`${name}, %`] = (200 * rate) / (before + after);
-      before = after;
-    }
-    return figures;
-  },
+      'carts of three lines, in lines': async () => ({ ...(await openTiers(bench)), lines: TIERS }),
+    }),
 };
 
 const largeCampaignsOf = new WeakMap<Bench, Promise<[Crowd, Crowd]>>();
@@ -137,14 +141,12 @@ export const largeCampaigns: Scenario = {
       Promise.all([openCampaign(bench, MANY_SALES, { capacity: STOCK }), openWithCodes(bench, MANY_CODES)]);
     largeCampaignsOf.set(bench, opening);
     const [manySales, manyCodes] = await opening;
-    const onFew = await time(bench, { saleIds: manySales.saleIds.slice(0, TIERS) });
-    const fewSales = await time(bench, await openCampaign(bench, TIERS, { capacity: STOCK }));
-    const onAll = await time(bench, manySales);
-    const fewCodes = await time(bench, await openWithCodes(bench, ORDERS));
     return {
-      [`${TIERS} of ${MANY_SALES} sales, %`]: (100 * onFew) / fewSales,
-      [`all of ${MANY_SALES} sales, %`]: (100 * onAll) / fewSales,
-      '1,000,000 codes, %': (100 * (await time(bench, manyCodes))) / fewCodes,
+      ...(await sharesOf(bench, () => openTiers(bench), {
+        [`${TIERS} of ${MANY_SALES} sales`]: async () => ({ saleIds: manySales.saleIds.slice(0, TIERS) }),
+        [`all of ${MANY_SALES} sales`]: async () => manySales,
+      })),
+      ...(await sharesOf(bench, () => openWithCodes(bench, ORDERS), { '1,000,000 codes': async () => manyCodes })),
     };
   },
 };
