@@ -19,6 +19,21 @@ interface Order {
   buyerId: string;
 }
 
+/** Runs each piece of work several times, one call at a time. */
+export async function medianTimes(work: Record<string, (index: number) => Promise<unknown>>): Promise<Figures> {
+  const figures: Figures = {};
+  for (const [name, run] of Object.entries(work)) {
+    const times: number[] = [];
+    for (let index = 0; index < TIMES; index++) {
+      const began = performance.now();
+      await run(index);
+      times.push(performance.now() - began);
+    }
+    figures[`${name}, ms`] = median(times);
+  }
+  return figures;
+}
+
 /** The median milliseconds of each other route, job and command, beside a fresh sale. */
 export async function timeRoutes(bench: Bench): Promise<Figures> {
   const { operator, service, settings } = bench;
@@ -80,16 +95,7 @@ export async function timeRoutes(bench: Bench): Promise<Figures> {
     'the same by the command': () => runProgram([bench.build.cli, 'audit', saleId], settings),
   };
 
-  const figures: Figures = {};
-  for (const [name, run] of Object.entries(work)) {
-    const times: number[] = [];
-    for (let index = 0; index < TIMES; index++) {
-      const began = performance.now();
-      await run(index);
-      times.push(performance.now() - began);
-    }
-    figures[`${name}, ms`] = median(times);
-  }
+  const figures = await medianTimes(work);
   await database.close();
   return figures;
 }

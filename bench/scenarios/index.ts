@@ -1,6 +1,7 @@
 import type { Scenario } from '../scenario.ts';
 import { besideSql } from './beside-sql.ts';
 import { bigTable } from './big-table.ts';
+import { campaignRoutes } from './campaign-routes.ts';
 import { campaigns, largeCampaigns } from './campaigns.ts';
 import { openConsoles } from './console.ts';
 import { costlyCallers } from './costly-callers.ts';
@@ -32,6 +33,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   variants,
   campaigns,
   'large-campaigns': largeCampaigns,
+  'campaign-routes': campaignRoutes,
   routes,
   feed,
   console: openConsoles,
