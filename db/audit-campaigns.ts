@@ -8,12 +8,14 @@ const CAPACITIES = `(SELECT name, capacity, c.claimed, c.unpaid, COALESCE(SUM(o.
   FROM campaigns c LEFT JOIN sales s ON s.campaign = name LEFT JOIN orders o ON o.sale_id = s.id AND ${IS_LIVE}
   WHERE capacity IS NOT NULL AND (@all OR name ${IN_SCOPE}) GROUP BY name, capacity, c.claimed, c.unpaid) capacities`;
 
-/** A code's use is held by an order that is live, or for which money was paid. */
+/** A code's use is held by a waiting entry, and by an order that is live or for which money was paid. */
 const HOLDS_USE = `(${IS_LIVE} OR paid_at IS NOT NULL AND unit_price > 0)`;
 
-const HELD_USES = `(SELECT SQL_BIG_RESULT campaign, code, COUNT(*) AS held FROM code_uses WHERE (@all OR campaign ${IN_SCOPE})
+const HELD_USES = `(SELECT SQL_BIG_RESULT campaign, code, COUNT(*) AS held FROM (SELECT campaign, code FROM code_uses WHERE (@all OR campaign ${IN_SCOPE})
     AND (EXISTS (SELECT 1 FROM orders WHERE id = purchase_id AND ${HOLDS_USE})
       OR EXISTS (SELECT 1 FROM cart_lines l JOIN orders ON id = order_id WHERE l.cart_id = purchase_id AND ${HOLDS_USE}))
+  UNION ALL SELECT campaign, code FROM sales JOIN entries ON sale_id = sales.id AND status = 'waiting' AND code IS NOT NULL
+    WHERE @all OR campaign ${IN_SCOPE}) holders
   GROUP BY campaign, code)`;
 
 export const CAMPAIGN_CHECKS: Record<string, string> = {
@@ -30,7 +32,7 @@ export const CAMPAIGN_CHECKS: Record<string, string> = {
     FROM orders JOIN order_persons ON order_id = id WHERE @sale(sale_id) AND units <> IF(${IS_LIVE}, quantity, 0)`,
   // An audit's report may be logged, so it shows only the end of a code.
   code_miscounted: `SELECT c.campaign, CONCAT('the code that ends in ', RIGHT(c.code, 3), ' counts ', used, ' of ', uses,
-      ' uses, its orders ', COALESCE(held, 0))
+      ' uses, its orders and entries ', COALESCE(held, 0))
     FROM access_codes c LEFT JOIN ${HELD_USES} h ON h.campaign = c.campaign AND h.code = c.code
     WHERE (@all OR c.campaign ${IN_SCOPE}) AND (used <> COALESCE(held, 0) OR held > uses)`,
   split_cart: `SELECT SQL_BIG_RESULT MIN(o.sale_id), CONCAT('the orders of cart ', o.cart_id, ' are not all there, or were not paid, extended or ended together')

@@ -1,4 +1,5 @@
 import { CAMPAIGN_CHECKS } from './audit-campaigns.ts';
+import { ENTRY_CHECKS } from './audit-entries.ts';
 import { IS_LIVE } from './orders.ts';
 import { GRACE_SECONDS } from './outages.ts';
 import type { Session } from './session.ts';
@@ -59,6 +60,7 @@ const CHECKS: Record<string, string> = {
     WHERE s.campaign IN (SELECT campaign FROM sales WHERE @sale(id))
     GROUP BY s.campaign, buyer_id HAVING COUNT(DISTINCT s.id) > 1 AND SUM(o.quantity) > MAX(s.highest_limit)`,
   ...CAMPAIGN_CHECKS,
+  ...ENTRY_CHECKS,
   money_untracked: `SELECT sale_id, CONCAT('order ', id, ' is ', status, ' with ', kept, ' kept of a total of ', total)
     FROM (SELECT o.sale_id, o.id, o.status, o.quantity * o.unit_price AS total,
         (SELECT COALESCE(SUM(amount), 0) FROM payments WHERE order_id = o.id AND accepted AND refund IS NULL) AS kept

@@ -1,4 +1,5 @@
 import type { Campaign, CampaignTerms } from '../src/domain/campaign.ts';
+import { sharesCapacity } from '../src/domain/line.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
@@ -86,4 +87,11 @@ export function moveCapacityUnits(
       ),
     ),
   );
+}
+
+/** For the campaigns of those sales that share a capacity. */
+export async function raiseCampaignVersions(session: Session, sales: readonly Sale[]): Promise<void> {
+  const names = new Set(sales.filter(sharesCapacity).map(({ campaign }) => campaign));
+  if (names.size > 0)
+    await session.execute('UPDATE campaigns SET version = version + 1 WHERE name IN (?)', [[...names]]);
 }

@@ -8,8 +8,8 @@ const ROWS_NUMBERED_AT_ONCE = 1000;
 /** Microseconds since 2026, which have at most 15 digits until 2057. */
 const CLOCK_POSITION = "TIMESTAMPDIFF(MICROSECOND, '2026-01-01', NOW(6))";
 
-/** An event without its data. The subject is the id of an order or, for a refund, of a payment. */
-export interface EventEntry {
+/** An event without its data. The subject is the id of an order, of an entry or, for a refund, of a payment. */
+export interface StoredEvent {
   position: number;
   type: EventType;
   subject: string;
@@ -82,13 +82,13 @@ async function findLastRow(session: Session, after: number, limit: number): Prom
   return (full ?? rows.at(-1))?.last ?? after;
 }
 
-interface EventRow extends Pick<EventEntry, 'type' | 'happenedAt'> {
+interface EventRow extends Pick<StoredEvent, 'type' | 'happenedAt'> {
   subjects: string;
   snapshots: Snapshot[] | null;
   first: number;
 }
 
-export async function readEntries(session: Session, after: number, limit: number): Promise<EventEntry[]> {
+export async function readStoredEvents(session: Session, after: number, limit: number): Promise<StoredEvent[]> {
   const rows = await session.query<EventRow>(
     `SELECT type, subjects, snapshots, last_position - size + 1 AS first, created_at AS happenedAt FROM events
      WHERE last_position > ? AND last_position <= ? ORDER BY last_position`,

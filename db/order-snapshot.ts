@@ -2,7 +2,7 @@ import { type CodeId, codeIdOf } from '../src/domain/access-code.ts';
 import { identityIn } from '../src/domain/claims.ts';
 import type { KeyedLines } from '../src/domain/earlier-purchases.ts';
 import type { OrderKey } from '../src/domain/order.ts';
-import { linesOf, type OrderRequest } from '../src/domain/order-request.ts';
+import { type BuyerRequest, linesOf } from '../src/domain/order-request.ts';
 import { type OrderSnapshot, saleIdsOf } from '../src/domain/order-snapshot.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import type { Pseudonymise } from '../src/infra/pseudonyms.ts';
@@ -21,11 +21,11 @@ export function orderKeysOf(requests: readonly KeyedLines[]): OrderKey[] {
 
 /** The persons and the codes of the requests whose sales are in a campaign. */
 function findPersonsAndCodes(
-  requests: readonly OrderRequest[],
+  requests: readonly BuyerRequest[],
   sales: Sale[],
   pseudonymise: Pseudonymise,
-): { persons: Map<OrderRequest, string>; codes: Set<CodeId> } {
-  const found = { persons: new Map<OrderRequest, string>(), codes: new Set<CodeId>() };
+): { persons: Map<BuyerRequest, string>; codes: Set<CodeId> } {
+  const found = { persons: new Map<BuyerRequest, string>(), codes: new Set<CodeId>() };
   const inCampaigns = new Map(sales.filter(({ shared }) => shared).map((sale) => [sale.id, sale]));
   if (inCampaigns.size === 0) return found;
   for (const request of requests) {
@@ -42,7 +42,7 @@ function findPersonsAndCodes(
 /** `isLocked`: the caller holds the locks of the sales and their campaigns, so nothing changes between the reads. */
 export async function readOrderSnapshot(
   session: Session,
-  requests: readonly OrderRequest[],
+  requests: readonly BuyerRequest[],
   { pseudonymise, isLocked }: { pseudonymise: Pseudonymise; isLocked: boolean },
 ): Promise<OrderSnapshot> {
   const saleIds = saleIdsOf(linesOf(requests));
@@ -58,7 +58,7 @@ export async function readOrderSnapshot(
   // Most buyers in a rush have no order at all, and need no further look-up. With no lock, a request's own order
   // may commit just now and use up its code or its person's limit. So its key is looked up too, after those counts.
   const returning = new Set(usage.map(({ buyerId }) => buyerId));
-  const mayBeRetry = (request: OrderRequest): boolean =>
+  const mayBeRetry = (request: BuyerRequest): boolean =>
     returning.has(request.buyerId) || (!isLocked && (request.code !== undefined || persons.has(request)));
   const [personUnits, codeUsesLeft, releases, orders, cartIds] = await Promise.all([
     readPersonUnits(session, [...persons.values()]),

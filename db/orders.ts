@@ -4,6 +4,7 @@ import type { Order, OrderChange, OrderKey, OrderUpdate } from '../src/domain/or
 import { LIVE_STATUSES } from '../src/domain/order.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { keysByValue, type Session } from './session.ts';
+import { isoTimeColumn, sqlTime } from './time-column.ts';
 
 export const IS_LIVE = `status IN ('${LIVE_STATUSES.join("', '")}')`;
 
@@ -23,14 +24,6 @@ const CHANGEABLE: Record<keyof OrderChange, string> = {
   shopMetadata: 'shop_metadata',
   ...CHANGEABLE_TIMES,
 };
-
-function isoTimeColumn([name, column]: [string, string]): string {
-  return `CONCAT(REPLACE(${column}, ' ', 'T'), 'Z') AS ${name}`;
-}
-
-function sqlTime(isoTime: string): string {
-  return isoTime.slice(0, -1);
-}
 
 export const ORDER_COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS buyerId,
   idempotency_key AS idempotencyKey, quantity, unit_price AS unitPrice, quantity * unit_price AS total, currency, status,
@@ -58,17 +51,17 @@ export async function insertOrders(session: Session, orders: Order[]): Promise<v
   const rows = orders.map((order) => {
     let shared = sharedBySale.get(order.saleId);
     if (!shared) {
-      const { saleId, sku, itemName, unitPrice, currency, createdAt } = order;
-      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, unitPrice, currency, sqlTime(createdAt)]);
+      const { saleId, sku, itemName, currency, createdAt } = order;
+      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, currency, sqlTime(createdAt)]);
       sharedBySale.set(saleId, shared);
     }
-    const { id, buyerId, idempotencyKey, quantity, metadata, payBy, cartId } = order;
-    const ofBuyer = `${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${mysql.escape(toJsonColumn(metadata))}`;
+    const { id, buyerId, idempotencyKey, quantity, unitPrice, metadata, payBy, cartId } = order;
+    const ofBuyer = `${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${unitPrice},${mysql.escape(toJsonColumn(metadata))}`;
     return `('${id}',${ofBuyer},${shared},'${sqlTime(payBy)}',${cartId ? `'${cartId}'` : 'NULL'})`;
   });
   await session.execute(
-    `INSERT INTO orders (id, buyer_id, idempotency_key, quantity, metadata, sale_id, stock_log_id, sku, item_name,
-       unit_price, currency, created_at, pay_by, cart_id) VALUES ${rows.join()}`,
+    `INSERT INTO orders (id, buyer_id, idempotency_key, quantity, unit_price, metadata, sale_id, stock_log_id, sku,
+       item_name, currency, created_at, pay_by, cart_id) VALUES ${rows.join()}`,
   );
 }
 

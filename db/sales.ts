@@ -1,24 +1,15 @@
 import type { Sale } from '../src/domain/sale.ts';
 import { spellingsOf } from '../src/domain/trim-name.ts';
 import { moveCapacityUnits } from './campaigns.ts';
-import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { saveDraw } from './draws.ts';
+import { toJsonColumn } from './json-column.ts';
+import { withReservations } from './line-sales.ts';
+import { CAMPAIGNS_OF_SALES, SALE_COLUMNS, toSale } from './sale-row.ts';
 import { keysByValue, type Page, type PageRequest, type Session, type Value } from './session.ts';
-
-/** One column, so that reading a sale with no campaign costs next to nothing more. */
-const SHARED = `(SELECT JSON_OBJECT('capacity', capacity, 'limitBy', limit_by, 'claimed', campaigns.claimed,
-  'unpaid', campaigns.unpaid, 'version', campaigns.version) FROM campaigns WHERE name = campaign)`;
-
-const COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = sales.sku) AS itemName, price, currency, quantity,
-  claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
-  pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims, gate,
-  list_price AS listPrice, max_abandoned_orders AS maxAbandonedOrders, created_at AS createdAt, options,
-  early_access AS earlyAccess, require_code AS requireCode, ${SHARED} AS shared`;
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
   pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?, require_code = ?,
-  early_access = ?, options = ?, list_price = ?, max_abandoned_orders = ?`;
-
-const CAMPAIGNS = 'SELECT DISTINCT campaign FROM sales WHERE id IN (?) AND campaign IS NOT NULL';
+  early_access = ?, options = ?, list_price = ?, max_abandoned_orders = ?, waitlist_pay_seconds = ?, draw_pay_seconds = ?`;
 
 function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
@@ -27,32 +18,8 @@ function termValues(sale: Sale): Value[] {
   const lists = [sale.earlyAccess, sale.options].map((list) =>
     toJsonColumn(Object.keys(list).length > 0 ? list : null),
   );
-  return [...terms, ...access, sale.requireCode, ...lists, sale.listPrice, sale.maxAbandonedOrders];
-}
-
-/** A row may hold a bare list, which requires all of its values. */
-function toRequirements(stored: Record<string, unknown>): Sale['requireClaims'] {
-  const entries = Object.entries(stored).map(([name, value]) => [
-    name,
-    Array.isArray(value) ? { allOf: value } : value,
-  ]);
-  return Object.fromEntries(entries);
-}
-
-function toSale(row: Sale): Sale {
-  row.paused = Boolean(row.paused);
-  row.listed = Boolean(row.listed);
-  row.rehearsal = Boolean(row.rehearsal);
-  row.requireClaims = row.requireClaims && toRequirements(fromJsonColumn(row.requireClaims));
-  row.requireCode = Boolean(row.requireCode);
-  row.gate = fromJsonColumn(row.gate);
-  row.options = fromJsonColumn(row.options) ?? {};
-  row.earlyAccess = (fromJsonColumn(row.earlyAccess) ?? []).map((early) => ({
-    ...early,
-    startsAt: new Date(early.startsAt),
-  }));
-  row.shared = fromJsonColumn(row.shared);
-  return row;
+  const lines = [sale.waitlist, sale.draw].map((each) => each?.payWithinSeconds ?? null);
+  return [...terms, ...access, sale.requireCode, ...lists, sale.listPrice, sale.maxAbandonedOrders, ...lines];
 }
 
 export async function insertSale(session: Session, sale: Sale): Promise<void> {
@@ -61,26 +28,31 @@ export async function insertSale(session: Session, sale: Sale): Promise<void> {
     `INSERT INTO sales SET id = ?, sku = ?, rehearsal = ?, created_at = ?, campaign_since = ?, highest_limit = ?, ${SET_TERMS}`,
     [id, sku, rehearsal, createdAt, createdAt, limitPerBuyer, ...termValues(sale)],
   );
+  if (sale.draw) await saveDraw(session, sale);
 }
 
 /** The caller holds the sale's lock. */
 export async function saveTerms(session: Session, sale: Sale): Promise<void> {
-  await session.execute(
-    `UPDATE sales SET campaign_since = IF(campaign <=> ?, campaign_since, NOW(3)), ${SET_TERMS},
+  await Promise.all([
+    session.execute(
+      `UPDATE sales SET campaign_since = IF(campaign <=> ?, campaign_since, NOW(3)), ${SET_TERMS},
          highest_limit = GREATEST(highest_limit, ?), version = version + 1 WHERE id = ?`,
-    [sale.campaign, ...termValues(sale), sale.limitPerBuyer, sale.id],
-  );
+      [sale.campaign, ...termValues(sale), sale.limitPerBuyer, sale.id],
+    ),
+    saveDraw(session, sale),
+  ]);
 }
 
 export async function readSales(session: Session, ids: string[]): Promise<Sale[]> {
   if (ids.length === 0) return [];
-  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE id IN (?)`, [ids])).map(toSale);
+  const rows = await session.query<Sale>(`SELECT ${SALE_COLUMNS} FROM sales WHERE id IN (?)`, [ids]);
+  return withReservations(session, rows.map(toSale));
 }
 
 /** The other sales of these sales' campaigns. */
 export async function readSiblingIds(session: Session, ids: string[]): Promise<string[]> {
   const rows = await session.query<{ id: string }>(
-    `SELECT id FROM (${CAMPAIGNS}) named
+    `SELECT id FROM (${CAMPAIGNS_OF_SALES}) named
      STRAIGHT_JOIN sales FORCE INDEX (sales_of_campaign) ON sales.campaign = named.campaign`,
     [ids],
   );
@@ -89,11 +61,13 @@ export async function readSiblingIds(session: Session, ids: string[]): Promise<s
 }
 
 export async function readSalesOfCampaign(session: Session, name: string): Promise<Sale[]> {
-  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE campaign = ? ORDER BY id`, [name])).map(toSale);
+  return (await session.query<Sale>(`SELECT ${SALE_COLUMNS} FROM sales WHERE campaign = ? ORDER BY id`, [name])).map(
+    toSale,
+  );
 }
 
 export async function readSalesOfItems(session: Session, skus: string[]): Promise<Sale[]> {
-  return (await session.query<Sale>(`SELECT ${COLUMNS} FROM sales WHERE sku IN (?)`, [skus])).map(toSale);
+  return (await session.query<Sale>(`SELECT ${SALE_COLUMNS} FROM sales WHERE sku IN (?)`, [skus])).map(toSale);
 }
 
 export function readSaleIdsOfItems(session: Session, skus: string[]): Promise<Pick<Sale, 'id' | 'sku'>[]> {
@@ -116,10 +90,10 @@ export async function listSales(
   { listed, sku, campaign }: { listed?: true; sku?: string | undefined; campaign?: string | undefined },
   request: PageRequest,
 ): Promise<Page<Sale>> {
-  const source = { table: 'sales', columns: COLUMNS, key: 'id', keyOf: ({ id }: Sale) => id };
+  const source = { table: 'sales', columns: SALE_COLUMNS, key: 'id', keyOf: ({ id }: Sale) => id };
   const filters = { listed, sku: sku && spellingsOf(sku), campaign: campaign && spellingsOf(campaign) };
   const { data, next } = await session.page(source, filters, request);
-  return { data: data.map(toSale), next };
+  return { data: await withReservations(session, data.map(toSale)), next };
 }
 
 /** Adds to the counts of the sales and of their campaigns. The caller holds their locks, and has read `sales` under them. */

@@ -1,10 +1,10 @@
 import type { EventType } from '../src/domain/event.ts';
-import { type EventEntry, readEntries } from './events.ts';
+import { readStoredEvents, type StoredEvent } from './events.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { withLocks } from './locks.ts';
 import type { Page, PageRequest, Session } from './session.ts';
 
-export interface WebhookDelivery extends EventEntry {
+export interface WebhookDelivery extends StoredEvent {
   /** Attempts that an operator asked for are not counted, so that they do not use up the schedule. */
   scheduledFailures: number;
 }
@@ -22,7 +22,7 @@ export async function queueDeliveries(session: Session, limit: number): Promise<
   const [{ queuedTo }] = (await withLocks(session, { feed: true }, () =>
     session.query('SELECT webhooks_queued_to AS queuedTo FROM feed'),
   )) as [{ queuedTo: number }];
-  const entries = await readEntries(session, queuedTo, limit);
+  const entries = await readStoredEvents(session, queuedTo, limit);
   const last = entries.at(-1);
   if (!last) return 0;
   await Promise.all([

@@ -1,13 +1,11 @@
 import { withLocks } from '../db/locks.ts';
-import { readOrderSnapshot } from '../db/order-snapshot.ts';
 import { writeNewOrders } from '../db/order-writes.ts';
+import { Session } from '../db/session.ts';
 import { commitLogs } from '../db/stock-logs.ts';
-import { decideGroup } from '../src/domain/decide-group.ts';
+import type { GroupDecision } from '../src/domain/decide-group.ts';
 import { type Grant } from '../src/domain/new-orders.ts';
 import { type Order } from '../src/domain/order.ts';
-import type { Decision, OrderRequest } from '../src/domain/order-request.ts';
-import { linesOf } from '../src/domain/order-request.ts';
-import { saleIdsOf } from '../src/domain/order-snapshot.ts';
+import type { OrderSnapshot } from '../src/domain/order-snapshot.ts';
 import { countOf, type Sale } from '../src/domain/sale.ts';
 import { type StockLogName } from '../src/domain/stock-log.ts';
 import { UnavailableError } from '../src/infra/failure.ts';
@@ -18,15 +16,32 @@ const logUndroppedHold = throttledLogger('a hold in Redis was left to lapse');
 
 export type SaleStockLog = StockLogName & { sale: Sale };
 
-/** Step 3 of transactional-send.ts, for one group of requests. */
-export class LocalTransaction {
+/** What may become orders in one local transaction: buyers' requests, or the first entries of some lines. */
+export interface Group<Result> {
+  /** By sale, the units to hold in Redis. */
+  wanted: ReadonlyMap<string, number>;
+  /** Runs under the locks of those sales and their campaigns. It may be called again, after a conflict. */
+  decide(session: Session, grants: ReadonlyMap<string, Grant>): Promise<Decided<Result>>;
+  /** Called once the orders are committed, with the sales as they left them. */
+  committed?(sales: Sale[], orders: Order[]): void;
+}
+
+export interface Decided<Result> extends Pick<GroupDecision, 'added' | 'stock'> {
+  snapshot: Pick<OrderSnapshot, 'sales' | 'now'>;
+  /** One for each request or entry that was decided. */
+  results: Result[];
+  /** Writes whatever must commit with the orders. */
+  writeMore?(): Promise<unknown>;
+}
+
+/** Step 3 of transactional-send.ts, for one group. */
+export class LocalTransaction<Result> {
   readonly #pipeline: Pipeline;
   readonly #logs: SaleStockLog[];
-  #requests: OrderRequest[] = [];
   readonly #grants = new Map<string, Grant>();
-  #salesAfter: Sale[] = [];
-  /** These two are valid only once the transaction is known to have committed. */
-  decisions: Decision[] = [];
+  /** These three are valid only once the transaction is known to have committed. */
+  salesAfter: Sale[] = [];
+  results: Result[] = [];
   newOrders: Order[] = [];
 
   constructor(pipeline: Pipeline, logs: SaleStockLog[]) {
@@ -35,10 +50,7 @@ export class LocalTransaction {
   }
 
   /** Step 3a. Holds units in Redis. Resolves to false if there were none, and MySQL need not be asked. */
-  async preDecrement(requests: OrderRequest[]): Promise<boolean> {
-    this.#requests = requests;
-    const wanted = new Map<string, number>();
-    for (const { saleId, quantity } of linesOf(requests)) wanted.set(saleId, (wanted.get(saleId) ?? 0) + quantity);
+  async preDecrement({ wanted }: Group<Result>): Promise<boolean> {
     const granted = await this.#pipeline.holds.take(
       this.#logs.map(({ id, saleId, sale }) => ({ id, saleId, wanted: wanted.get(saleId) ?? 0, count: countOf(sale) })),
     );
@@ -48,46 +60,33 @@ export class LocalTransaction {
     return granted.some((units) => units > 0);
   }
 
-  /**
-   * Step 3b. MySQL decides each request under the sales' locks, so a wrong count in Redis cannot oversell.
-   * A cart is decided as a whole: it gets an order for every line, or none.
-   */
-  createOrders(): Promise<void> {
-    const { database, pseudonymise } = this.#pipeline;
-    const saleIds = saleIdsOf(linesOf(this.#requests));
-    return database.batchTransaction(async (session) => {
-      const snapshot = await withLocks(session, { sales: saleIds, campaignsOfSales: saleIds }, () =>
-        readOrderSnapshot(session, this.#requests, { pseudonymise, isLocked: true }),
+  /** Step 3b. The group is decided under the sales' locks in MySQL, so a wrong count in Redis cannot oversell. */
+  createOrders(group: Group<Result>): Promise<void> {
+    const saleIds = [...group.wanted.keys()];
+    return this.#pipeline.database.batchTransaction(async (session) => {
+      const decided = await withLocks(session, { sales: saleIds, campaignsOfSales: saleIds }, () =>
+        group.decide(session, this.#grants),
       );
-      const { decisions, added, stock } = decideGroup(this.#requests, snapshot, this.#grants);
+      const { snapshot, added, stock } = decided;
       const [logsWerePending] = await Promise.all([
         commitLogs(session, new Map(this.#logs.map(({ id, saleId }) => [id, stock.takenFrom(saleId)]))),
+        decided.writeMore?.(),
         writeNewOrders(session, snapshot, added),
       ]);
       // A slow transaction can lose this race to the check-back. Throwing undoes its orders.
       if (!logsWerePending) throw new UnavailableError('A check-back rolled the stock log back first');
-      this.decisions = decisions;
+      this.results = decided.results;
       this.newOrders = added.orders;
-      this.#salesAfter = snapshot.sales.map(({ id }) => stock.saleAfter(id));
+      this.salesAfter = snapshot.sales.map(({ id }) => stock.saleAfter(id));
     });
   }
 
   /** Call it after the commit. Replaces the holds in Redis with the sales' new counts. */
   publishCounts(): Promise<void> {
-    this.#pipeline.knownSales.remember(this.#salesAfter);
-    const counts = new Map(this.#salesAfter.map((sale) => [sale.id, countOf(sale)]));
+    const counts = new Map(this.salesAfter.map((sale) => [sale.id, countOf(sale)]));
     return this.#pipeline.holds
       .drop(this.#logs.map(({ id, saleId }) => ({ id, saleId, count: counts.get(saleId) })))
       .catch(logUndroppedHold);
-  }
-
-  /** Call it after the commit, so that the waiting room admits the next buyers. */
-  markPassesUsed(): void {
-    for (const sale of this.#salesAfter) {
-      if (!sale.gate) continue;
-      const orders = this.newOrders.filter(({ saleId }) => saleId === sale.id);
-      this.#pipeline.admission.markUsed(sale, orders);
-    }
   }
 
   dropHolds(): Promise<void> {

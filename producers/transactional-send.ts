@@ -1,4 +1,5 @@
-// Every order is made here, in four steps. They are taken once for a whole group of requests.
+// Every order is made here, in four steps. They are taken once for a whole group: of buyers' requests (request-group.ts),
+// or of entries that have won (entry-group.ts).
 //
 //   1. Write a pending stock log in MySQL, one for each sale of the group.
 //   2. Send a half message that names those stock logs. The broker stores it, but consumers do not see it yet.
@@ -12,7 +13,6 @@ import { setTimeout } from 'node:timers/promises';
 import { CommitUnknown } from '../db/database.ts';
 import { insertPendingLogs } from '../db/stock-logs.ts';
 import { stockLogIdMaker } from '../src/domain/ids.ts';
-import type { Decision, OrderRequest } from '../src/domain/order-request.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import type { HalfMessage } from '../src/infra/broker/broker.ts';
 import { writeMessage } from '../src/infra/broker/message.ts';
@@ -20,22 +20,22 @@ import { UnavailableError } from '../src/infra/failure.ts';
 import { throttledLogger } from '../src/infra/log.ts';
 import { TIMING } from '../src/infra/timing.ts';
 import { settleLogs } from './check-back.ts';
-import type { SaleStockLog } from './local-transaction.ts';
+import type { Group, SaleStockLog } from './local-transaction.ts';
 import { LocalTransaction } from './local-transaction.ts';
 import type { Pipeline } from './pipeline.ts';
 
-export interface GroupResult {
-  /** One for each request. Undefined if Redis had no unit for the group, so that MySQL was not asked. */
-  decisions: Decision[] | undefined;
+export interface GroupResult<Result> {
+  /** Undefined if Redis had no unit for the group, so that MySQL was not asked. */
+  results: Result[] | undefined;
   /** Step 4 and the clean-up in Redis, which the buyers need not wait for. It never rejects. */
   finished: Promise<unknown>;
 }
 
 /** Call `prepare`, and if that succeeds, `commit`. */
-export class TransactionalSend {
+export class TransactionalSend<Result> {
   readonly #pipeline: Pipeline;
   readonly #logs: SaleStockLog[];
-  readonly #local: LocalTransaction;
+  readonly #local: LocalTransaction<Result>;
   #halfMessage: HalfMessage | undefined;
 
   constructor(pipeline: Pipeline, sales: Sale[]) {
@@ -60,11 +60,11 @@ export class TransactionalSend {
   }
 
   /** Steps 3 and 4. If it throws `CommitUnknown`, the orders may exist. After any other error they never will. */
-  async commit(requests: OrderRequest[]): Promise<GroupResult> {
+  async commit(group: Group<Result>): Promise<GroupResult<Result>> {
     const local = this.#local;
     try {
-      if (!(await local.preDecrement(requests))) return { decisions: undefined, finished: this.#abort() };
-      await local.createOrders();
+      if (!(await local.preDecrement(group))) return { results: undefined, finished: this.#abort() };
+      await local.createOrders(group);
     } catch (error) {
       if (!(error instanceof CommitUnknown)) {
         void this.#abort();
@@ -74,13 +74,13 @@ export class TransactionalSend {
       const rolledBack = await this.#tryRollBack().catch(() => Promise.reject(error));
       if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
     }
-    local.markPassesUsed();
-    this.#pipeline.telemetry.committed(local.decisions.length, local.newOrders);
+    group.committed?.(local.salesAfter, local.newOrders);
+    this.#pipeline.telemetry.committed(local.results.length, local.newOrders);
     // The timer lets the first answers leave before step 4. If this commit is lost, the broker checks back.
     const messageCommitted = setTimeout()
       .then(() => this.#halfMessage?.commit())
       .catch(throttledLogger('a message commit was left to the check-back'));
-    return { decisions: local.decisions, finished: Promise.all([local.publishCounts(), messageCommitted]) };
+    return { results: local.results, finished: Promise.all([local.publishCounts(), messageCommitted]) };
   }
 
   /** Rolls back the stock logs, unless they are committed, and then the half message. Resolves to whether it did. */

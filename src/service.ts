@@ -18,6 +18,11 @@ import { itemRoutes } from './features/catalog/item-routes.ts';
 import { publicRoutes } from './features/catalog/public-routes.ts';
 import { PublicSaleCache } from './features/catalog/public-sale-cache.ts';
 import { saleRoutes } from './features/catalog/sale-routes.ts';
+import { drawJob } from './features/entries/draw-job.ts';
+import { drawRoutes } from './features/entries/draw-routes.ts';
+import { losersJob } from './features/entries/losers-job.ts';
+import { entryRoutes } from './features/entries/routes.ts';
+import { winnersJob } from './features/entries/winners-job.ts';
 import { eventRoutes } from './features/events/routes.ts';
 import { Webhooks } from './features/events/webhooks.ts';
 import type { ApplyTransition } from './features/fulfilment/apply-transitions.ts';
@@ -47,6 +52,7 @@ import { RateLimit } from './http/rate-limit.ts';
 import type { AnyRoute } from './http/route.ts';
 import { HttpServer } from './http/server.ts';
 import { ANONYMOUS, createTokenVerifiers } from './http/token-verifiers.ts';
+import { BackgroundPace } from './infra/background-pace.ts';
 import { createBroker } from './infra/broker/create-broker.ts';
 import { Closers } from './infra/closers.ts';
 import { type Job, startJob } from './infra/job.ts';
@@ -76,6 +82,7 @@ export interface Services extends Pipeline {
   publicSales: PublicSaleCache;
   saleStats: SaleStatsReader;
   countRefusal: CountRefusal;
+  pace: BackgroundPace;
 }
 
 export interface RunningService {
@@ -93,6 +100,8 @@ function apiRoutes(services: Services, probes: AnyRoute[]): AnyRoute[] {
     ...orderingRoutes(services),
     ...publicRoutes(services),
     ...waitingRoomRoutes(services),
+    ...entryRoutes(services),
+    ...drawRoutes(services),
     ...transitionRoutes(services),
     ...paymentRoutes(services),
     ...orderRoutes(services),
@@ -216,6 +225,7 @@ async function createServices(
     settings.QUEUE_SIZE,
     settings.MAX_ORDERS_PER_SECOND || Number.POSITIVE_INFINITY,
   );
+  const pace = new BackgroundPace(() => !orderQueue.idle);
   const rateLimits = {
     buyers: new RateLimit(redis, clock, 'buyer', settings.BUYER_RATE_LIMIT),
     addresses: new RateLimit(redis, clock, 'address', settings.ADDRESS_RATE_LIMIT),
@@ -234,6 +244,9 @@ async function createServices(
       sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS),
       expiryJob({ ...pipeline, outages }),
       pruningJob(database, settings),
+      winnersJob(pipeline),
+      drawJob({ ...pipeline, pace }),
+      losersJob({ ...pipeline, pace }),
     );
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
     if (url && secret) jobs.push(new Webhooks(database, { url, secret }));
@@ -252,6 +265,7 @@ async function createServices(
     codeGuesses,
     admission,
     rateLimits,
+    pace,
     applyTransition: createApplyTransition({ ...pipeline, outages }),
     publicSales,
     saleStats: new SaleStatsReader(database, telemetry.liveStats),

@@ -7,6 +7,7 @@ import * as orderHistory from './005-order-history.ts';
 import * as unmatchedPayments from './006-unmatched-payments.ts';
 import * as outages from './007-outages.ts';
 import * as campaignsAndCarts from './008-campaigns-and-carts.ts';
+import * as drawsAndWaitingLists from './009-draws-and-waiting-lists.ts';
 
 /** Named here, not by file, so that the source and the build record the same names. */
 const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
@@ -18,6 +19,7 @@ const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
   '006-unmatched-payments': unmatchedPayments,
   '007-outages': outages,
   '008-campaigns-and-carts': campaignsAndCarts,
+  '009-draws-and-waiting-lists': drawsAndWaitingLists,
 };
 
 export const MIGRATION_NAMES = Object.keys(MIGRATIONS);

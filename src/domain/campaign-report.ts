@@ -1,7 +1,7 @@
 import { type Campaign, capacityLeftOf } from './campaign.ts';
 import { isLive, ORDER_STATUSES, type OrderStatus } from './order.ts';
 import type { RefundStatus } from './payment.ts';
-import { remainingOf, type Sale } from './sale.ts';
+import { type Sale, unsoldOf } from './sale.ts';
 
 interface MoneySum {
   saleId: string;
@@ -102,7 +102,7 @@ export function reportOn({ campaign, sales, orders, refunds, sellOuts }: ReportS
     const { id, sku, itemName, options, quantity } = sale;
     const isOwn = ({ saleId }: MoneySum): boolean => saleId === id;
     const byCapacity = campaign.soldOutAt && campaign.soldOutAt >= sale.createdAt ? campaign.soldOutAt : null;
-    const sellOut = { at: earliest([soldOutAt.get(id), byCapacity]), isSoldOut: remainingOf(sale) === 0 };
+    const sellOut = { at: earliest([soldOutAt.get(id), byCapacity]), isSoldOut: unsoldOf(sale) === 0 };
     return {
       saleId: id,
       sku,

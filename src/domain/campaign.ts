@@ -17,6 +17,8 @@ export interface SharedTerms extends Pick<CampaignTerms, 'capacity' | 'limitBy'>
   unpaid: number;
   /** Raised by every change of the row. */
   version: number;
+  /** With a capacity: one of its sales has waiting entries or a draw to come. It is read only with a sale. */
+  hasLine?: boolean;
 }
 
 export interface Campaign extends CampaignTerms, SharedTerms {

@@ -7,13 +7,13 @@ import {
   hasPriceRisen,
   type Line,
   type OrderRequest,
-  whyClosed,
   whyNotAdmitted,
+  whyNotSelling,
 } from './order-request.ts';
-import type { OrderSnapshot, RecentReleases } from './order-snapshot.ts';
-import { hasReleasedOrder } from './pass.ts';
+import type { OrderSnapshot } from './order-snapshot.ts';
 import { Refusal, type RefusalCode } from './refusal.ts';
-import { type Sale, scopeOf } from './sale.ts';
+import { ReleaseHistory } from './release-history.ts';
+import { type Sale } from './sale.ts';
 import { needsCode } from './sale-access.ts';
 import { StockAvailability } from './stock-availability.ts';
 
@@ -37,8 +37,7 @@ class GroupDecider {
   readonly #grants: ReadonlyMap<string, Grant>;
   readonly #sales: Map<string, Sale>;
   readonly #earlier: EarlierPurchases;
-  /** By buyer. Most buyers have none. */
-  readonly #releases = new Map<string, (RecentReleases & { scope: string | undefined })[]>();
+  readonly #history: ReleaseHistory;
 
   constructor(snapshot: OrderSnapshot, grants: ReadonlyMap<string, Grant>) {
     this.added = new NewOrders(grants, snapshot.now);
@@ -47,11 +46,7 @@ class GroupDecider {
     this.#grants = grants;
     this.#sales = new Map(snapshot.sales.map((sale) => [sale.id, sale]));
     this.#earlier = new EarlierPurchases(snapshot.orders, snapshot.carts);
-    const scopes = new Map(snapshot.usage.map(({ saleId, campaign }) => [saleId, scopeOf({ id: saleId, campaign })]));
-    for (const releases of snapshot.releases) {
-      const others = this.#releases.get(releases.buyerId) ?? [];
-      this.#releases.set(releases.buyerId, [...others, { ...releases, scope: scopes.get(releases.saleId) }]);
-    }
+    this.#history = new ReleaseHistory(snapshot);
   }
 
   decide(request: OrderRequest): Decision {
@@ -81,6 +76,7 @@ class GroupDecider {
     const dearer = lines.find((line, index) => hasPriceRisen(sales[index] as Sale, line));
     if (dearer) return refuse(request, 'price_changed', dearer.saleId);
     if (now >= request.deadline) return 'overloaded';
+    if (sales.some(({ reserved }) => reserved.isEntryDue)) return 'wait';
     if (!lines.every((line) => this.#isGranted(line))) return 'wait';
 
     const usedCode = code && sales.some((sale) => needsCode(sale, claims, now)) ? code : undefined;
@@ -94,19 +90,15 @@ class GroupDecider {
   #whyDenied(sale: Sale, request: OrderRequest, code: CodeId | undefined): RefusalCode | undefined {
     const { now } = this.#snapshot;
     return (
-      whyClosed(sale, request, now) ??
+      whyNotSelling(sale, request, now) ??
       this.#whyBlockedByHistory(sale, request) ??
       whyNotAdmitted(sale, request, code !== undefined && this.stock.hasUseLeft(code), now)
     );
   }
 
-  /** These two rules keep a buyer from holding a unit for ever by cancelling and ordering again. */
   #whyBlockedByHistory(sale: Sale, { buyerId, pass }: OrderRequest): RefusalCode | undefined {
-    const releases = this.#releases.get(buyerId)?.filter(({ scope }) => scope === scopeOf(sale));
-    if (!releases) return undefined;
-    const abandoned = releases.find(({ saleId }) => saleId === sale.id)?.abandoned ?? 0;
-    if (sale.maxAbandonedOrders !== null && abandoned >= sale.maxAbandonedOrders) return 'too_many_abandoned';
-    return sale.gate && pass && hasReleasedOrder(pass, releases, this.#snapshot.now) ? 'pass_required' : undefined;
+    if (this.#history.hasAbandonedTooMany(sale, buyerId)) return 'too_many_abandoned';
+    return sale.gate && pass && this.#history.isPassSpent(sale, buyerId, pass) ? 'pass_required' : undefined;
   }
 
   #isGranted({ saleId, quantity }: Line): boolean {

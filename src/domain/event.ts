@@ -9,6 +9,10 @@ export const EVENT_TYPES = [
   'order.cancelled',
   'payment.refund_due',
   'payment.unmatched',
+  'entry.created',
+  'entry.won',
+  'entry.lost',
+  'entry.withdrawn',
 ] as const;
 
 export type EventType = (typeof EVENT_TYPES)[number];

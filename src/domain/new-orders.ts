@@ -23,6 +23,8 @@ export interface CodeUse {
   code: CodeId;
 }
 
+type OrderedLines = Pick<OrderRequest, 'buyerId' | 'key' | 'lines' | 'isCart' | 'metadata'>;
+
 /** Builds and collects the rows that a group adds. */
 export class NewOrders {
   readonly orders: Order[] = [];
@@ -41,7 +43,7 @@ export class NewOrders {
   }
 
   /** `sales` has the sale of each line. A cart has the shortest of their times to pay, and is free only if all are. */
-  add(request: OrderRequest, sales: Sale[], person: string | undefined, code: CodeId | undefined): Order | Cart {
+  add(request: OrderedLines, sales: Sale[], person: string | undefined, code: CodeId | undefined): Order | Cart {
     const cartId = request.isCart ? this.#nextCartId() : undefined;
     let [seconds, isFree] = [Number.POSITIVE_INFINITY, true];
     for (const { payWithinSeconds, price } of sales) {
@@ -76,7 +78,7 @@ export class NewOrders {
   }
 
   #newOrder(
-    request: OrderRequest,
+    request: OrderedLines,
     { quantity }: Line,
     sale: Sale,
     { cartId, seconds, isFree }: { cartId: string | undefined; seconds: number; isFree: boolean },

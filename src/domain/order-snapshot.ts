@@ -1,7 +1,7 @@
 import type { CodeId } from './access-code.ts';
 import type { Cart } from './cart.ts';
 import type { Order } from './order.ts';
-import type { OrderRequest } from './order-request.ts';
+import type { BuyerRequest } from './order-request.ts';
 import type { Sale } from './sale.ts';
 
 /** A buyer who has ordered in a sale. */
@@ -43,7 +43,7 @@ export interface OrderSnapshot extends StockSnapshot {
   orders: Order[];
   carts: Cart[];
   /** The pseudonym of the person behind each request that has one. */
-  persons: ReadonlyMap<OrderRequest, string>;
+  persons: ReadonlyMap<BuyerRequest, string>;
 }
 
 export function saleIdsOf(requests: readonly { saleId: string }[]): string[] {

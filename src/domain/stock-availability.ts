@@ -1,5 +1,6 @@
 import type { CodeId } from './access-code.ts';
 import { capacityLeftOf } from './campaign.ts';
+import { addTo } from './maps.ts';
 import type { StockSnapshot } from './order-snapshot.ts';
 import type { RefusalCode } from './refusal.ts';
 import { exceedsLimit, type Sale, scopeOf, stateOf } from './sale.ts';
@@ -25,17 +26,16 @@ export interface Shortage {
 /** A campaign, or a sale that has none. */
 interface ScopeCounts {
   taken: number;
+  /** Given back in this transaction while entries wait. They are the line's, as is what was reserved before. */
+  reserved: number;
   buyerUnits: Map<string, number>;
 }
 
 interface SaleCounts {
   sale: Sale;
   taken: number;
+  reserved: number;
   scope: ScopeCounts;
-}
-
-function add<Key>(counts: Map<Key, number>, key: Key, amount: number): void {
-  counts.set(key, (counts.get(key) ?? 0) + amount);
 }
 
 /**
@@ -52,13 +52,13 @@ export class StockAvailability {
   constructor({ sales, usage, personUnits, codeUsesLeft, now }: StockSnapshot, supplies: Supply[] = []) {
     const scopes = new Map<string, ScopeCounts>();
     for (const sale of sales) {
-      const scope = scopes.get(scopeOf(sale)) ?? { taken: 0, buyerUnits: new Map() };
+      const scope = scopes.get(scopeOf(sale)) ?? { taken: 0, reserved: 0, buyerUnits: new Map() };
       scopes.set(scopeOf(sale), scope);
-      this.#sales.set(sale.id, { sale, taken: 0, scope });
+      this.#sales.set(sale.id, { sale, taken: 0, reserved: 0, scope });
     }
     for (const { saleId, campaign, buyerId, units } of usage) {
       const scope = scopes.get(scopeOf({ id: saleId, campaign }));
-      if (scope) add(scope.buyerUnits, buyerId, units);
+      if (scope) addTo(scope.buyerUnits, buyerId, units);
     }
     this.#personUnits = new Map(personUnits);
     this.#codeUsesLeft = new Map(codeUsesLeft);
@@ -80,13 +80,28 @@ export class StockAvailability {
     return undefined;
   }
 
+  isOverLimit({ saleId, quantity }: Units, { buyerId, person }: Holder, inEarlierLines = 0): boolean {
+    const { sale, scope } = this.#countsOf(saleId);
+    const ofPerson = person === undefined ? 0 : (this.#personUnits.get(person) ?? 0);
+    return exceedsLimit(sale, Math.max(scope.buyerUnits.get(buyerId) ?? 0, ofPerson) + inEarlierLines, quantity);
+  }
+
+  /** Whether these units are free, even once the entries that are due have had theirs, but those must go first. */
+  mustFollowEntry(units: Units): boolean {
+    return this.#countsOf(units.saleId).sale.reserved.isEntryDue && !this.#lackOf(units, 0);
+  }
+
   /** Notes that the holder took `units` of a sale, or below 0 gave them back. */
   move(saleId: string, { buyerId, person }: Holder, units: number): void {
     const counts = this.#countsOf(saleId);
     counts.taken += units;
     counts.scope.taken += units;
-    add(counts.scope.buyerUnits, buyerId, units);
-    if (person !== undefined) add(this.#personUnits, person, units);
+    if (units < 0 && (counts.sale.entries.waiting > 0 || counts.sale.shared?.hasLine)) {
+      counts.reserved -= units;
+      counts.scope.reserved -= units;
+    }
+    addTo(counts.scope.buyerUnits, buyerId, units);
+    if (person !== undefined) addTo(this.#personUnits, person, units);
   }
 
   hasUseLeft(code: CodeId): boolean {
@@ -95,7 +110,7 @@ export class StockAvailability {
 
   /** Notes that one of the code's uses was taken, or with -1 given back. */
   moveUse(code: CodeId, uses: number): void {
-    add(this.#codeUsesLeft, code, -uses);
+    addTo(this.#codeUsesLeft, code, -uses);
   }
 
   takenFrom(saleId: string): number {
@@ -128,13 +143,15 @@ export class StockAvailability {
       .every((supply) => !refuseOverPromise({ ...supply, sales: supply.sales.map(withLines) }));
   }
 
-  #shortageOf({ saleId, quantity }: Units, { buyerId, person }: Holder, inEarlierLines: number): Shortage | undefined {
-    const { sale, taken, scope } = this.#countsOf(saleId);
-    const ofPerson = person === undefined ? 0 : (this.#personUnits.get(person) ?? 0);
-    const held = Math.max(scope.buyerUnits.get(buyerId) ?? 0, ofPerson);
-    if (exceedsLimit(sale, held + inEarlierLines, quantity)) return { code: 'limit_reached', saleId };
-    const inSale = sale.quantity - sale.claimed - taken;
-    const inCampaign = capacityLeftOf(sale.shared) - scope.taken;
+  #shortageOf(units: Units, holder: Holder, inEarlierLines: number): Shortage | undefined {
+    if (this.isOverLimit(units, holder, inEarlierLines)) return { code: 'limit_reached', saleId: units.saleId };
+    return this.#lackOf(units, inEarlierLines);
+  }
+
+  #lackOf({ saleId, quantity }: Units, inEarlierLines: number): Shortage | undefined {
+    const { sale, taken, reserved, scope } = this.#countsOf(saleId);
+    const inSale = sale.quantity - sale.claimed - sale.reserved.inSale - taken - reserved;
+    const inCampaign = capacityLeftOf(sale.shared) - sale.reserved.inCampaign - scope.taken - scope.reserved;
     if (quantity <= inSale && inEarlierLines + quantity <= inCampaign) return undefined;
     return { code: inSale > 0 && inCampaign > 0 ? 'not_enough_stock' : 'sold_out', saleId };
   }

@@ -1,5 +1,6 @@
 import { insertCampaign, readCampaigns, saveCampaign } from '../../../db/campaigns.ts';
 import type { Database } from '../../../db/database.ts';
+import { readClock } from '../../../db/deployment.ts';
 import { withLocks } from '../../../db/locks.ts';
 import { readSalesOfCampaign } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
@@ -11,6 +12,7 @@ import {
   refuseOverCapacity,
   withUnitsOf,
 } from '../../domain/campaign.ts';
+import { refuseLineChange } from '../../domain/entry-terms.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import type { Sale, SaleTerms } from '../../domain/sale.ts';
 import { refuseOverPromise, type Supply, withSales } from '../../domain/supply.ts';
@@ -78,11 +80,13 @@ function withCapacity(
   capacity: number | null,
   sales: Sale[],
   supplies: Supply[],
+  now: number,
 ): Campaign | Refusal {
   const soldOutAt = capacity === null ? null : stored.soldOutAt;
   const campaign = withUnitsOf({ ...stored, capacity, claimed: 0, unpaid: 0, soldOutAt }, sales, 1);
   const changed = sales.map((sale) => ({ ...sale, shared: campaign }));
   const refusals = [
+    (capacity === null) !== (stored.capacity === null) ? refuseLineChange(sales, now) : undefined,
     refuseOverCapacity(campaign),
     ...supplies.map((supply) => refuseOverPromise(withSales(supply, changed))),
   ];
@@ -100,7 +104,9 @@ export function changeCampaign(
       Campaign,
     ];
     const detailed = { ...stored, ...details };
-    const campaign = locked ? withCapacity(detailed, locked.capacity, locked.sales, locked.supplies) : detailed;
+    const campaign = locked
+      ? withCapacity(detailed, locked.capacity, locked.sales, locked.supplies, await readClock(session))
+      : detailed;
     if (!(campaign instanceof Refusal)) await saveCampaign(session, campaign);
     return campaign;
   });

@@ -90,7 +90,7 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       operationId: 'changeCampaign',
       summary: "Change a campaign's details, its capacity or its `limitBy`, never its `name`",
       body: fields.patchOf({ name: fields.campaign, title, description, imageUrl, capacity, limitBy }, FIGURES),
-      refusals: ['not_enough_stock'],
+      refusals: ['not_enough_stock', 'has_entries'],
       handle({ params, body: { name = params.name, ...changes } }) {
         if (trimName(name) === trimName(params.name)) return show(changeCampaign(database, params.name, changes));
         return Refusal.invalid({
@@ -107,7 +107,7 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       summary: 'Change or pause all of its sales that have not ended. If one of them is refused, none is changed',
       body: fields.object(terms).partial(),
       replies: { 200: listOf(saleSchema).describe('The sales that were changed, all in one page.') },
-      refusals: ['not_enough_stock'],
+      refusals: ['not_enough_stock', 'has_entries'],
       handle: async ({ params, body }) =>
         unlessRefused(await changeCampaignSales(database, params.name, body as Partial<SaleTerms>), (sales) => ({
           data: sales.map((sale) => toOperatorSale(sale, clock.now())),

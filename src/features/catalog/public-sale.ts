@@ -5,6 +5,7 @@ import { readFirstCurrencies } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import type { Campaign } from '../../domain/campaign.ts';
 import { capacityLeftOf } from '../../domain/campaign.ts';
+import { entryFiguresOf } from '../../domain/draw.ts';
 import { type Item } from '../../domain/item.ts';
 import { availabilityOf, returnableOf, type Sale } from '../../domain/sale.ts';
 import type { Sendable } from '../../http/route.ts';
@@ -55,6 +56,9 @@ export async function toPublicSales(
       capacity:
         shared && shared.capacity !== null ? { total: shared.capacity, remaining: capacityLeftOf(shared) } : null,
       gate: sale.gate,
+      waitlist: sale.waitlist,
+      draw: sale.draw,
+      ...entryFiguresOf(sale, now),
       options: sale.options,
       requireCode: sale.requireCode,
       earlyAccess: sale.earlyAccess.map(({ startsAt, requireCode, requireClaims }) => ({

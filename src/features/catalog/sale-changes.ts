@@ -1,11 +1,13 @@
 // Changes of terms, for one sale or for all the sales of a campaign. Nothing is written unless every sale passes.
-import { insertCampaign, readCampaigns, saveCampaign } from '../../../db/campaigns.ts';
+import { insertCampaign, raiseCampaignVersions, readCampaigns, saveCampaign } from '../../../db/campaigns.ts';
 import { readClock } from '../../../db/deployment.ts';
 import { withLocks } from '../../../db/locks.ts';
 import { readSales, saveTerms } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { lockSupplies } from '../../../db/supply.ts';
 import { type Campaign, newCampaign, refuseOverCapacity, withUnitsOf } from '../../domain/campaign.ts';
+import { takesEntries } from '../../domain/draw.ts';
+import { refuseEntryTerms } from '../../domain/entry-terms.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import { type Sale, type SaleTerms, stateOf } from '../../domain/sale.ts';
 import { refuseTerms } from '../../domain/sale-terms.ts';
@@ -80,7 +82,7 @@ async function lockMoves(
 export async function admitSales(session: Session, locked: LockedSales, wanted: Sale[]): Promise<Sale[] | Refusal> {
   const before = new Map(locked.sales.map((sale) => [sale.id, sale]));
   for (const sale of wanted) {
-    const refusal = refuseTerms(sale, before.get(sale.id));
+    const refusal = refuseTerms(sale, before.get(sale.id)) ?? refuseEntryTerms(sale, before.get(sale.id), locked.now);
     if (refusal) return refuseOneOf(wanted, sale, refusal);
   }
   const { stored, added } = await lockMoves(session, locked.sales, wanted);
@@ -102,9 +104,19 @@ export async function admitSales(session: Session, locked: LockedSales, wanted: 
   return sales;
 }
 
+/** The terms of a sale with a line decide what remains in the sales that share its capacity, so those change with it. */
 async function saveAll(session: Session, sales: Sale[]): Promise<Sale[]> {
-  await Promise.all(sales.map((sale) => saveTerms(session, sale)));
-  return sales.map((sale) => ({ ...sale, version: sale.version + 1 }));
+  await Promise.all([
+    ...sales.map((sale) => saveTerms(session, sale)),
+    raiseCampaignVersions(
+      session,
+      sales.filter((sale) => takesEntries(sale) || sale.shared?.hasLine),
+    ),
+  ]);
+  return readSales(
+    session,
+    sales.map(({ id }) => id),
+  );
 }
 
 export async function applyChanges(

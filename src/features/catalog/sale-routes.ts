@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Clock } from '../../../db/clock.ts';
 import { Database } from '../../../db/database.ts';
 import { listSales } from '../../../db/sales.ts';
+import { entryFiguresOf } from '../../domain/draw.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
 import { availabilityOf, type Sale } from '../../domain/sale.ts';
@@ -13,10 +14,20 @@ import { changeSale, createSale, endSale, findSale, restockSale } from './sales.
 import { saleSchema } from './schemas.ts';
 import { newSale, terms } from './term-fields.ts';
 
-const FIGURES = ['id', 'itemName', 'claimed', 'remaining', 'unpaid', 'state', 'version'];
+const FIGURES = [
+  'id',
+  'itemName',
+  'claimed',
+  'remaining',
+  'unpaid',
+  'state',
+  'version',
+  'waitingEntries',
+  'isDrawPending',
+];
 
 export function toOperatorSale(sale: Sale, now: number): Sendable<z.output<typeof saleSchema>> {
-  return { ...sale, ...availabilityOf(sale, now) };
+  return { ...sale, ...availabilityOf(sale, now), ...entryFiguresOf(sale, now) };
 }
 
 function withFigures(clock: Clock, sale: Sale | Refusal): ReturnType<typeof toOperatorSale> | Refusal {
@@ -80,7 +91,7 @@ export function saleRoutes({ database, clock }: { database: Database; clock: Clo
         FIGURES,
       ),
       replies: { 200: saleSchema },
-      refusals: ['not_enough_stock'],
+      refusals: ['not_enough_stock', 'has_entries'],
       handle: async ({ params, body }) => withFigures(clock, await changeSale(database, params.id, body)),
     }),
     route({

@@ -5,7 +5,7 @@ import type { Session } from '../../../db/session.ts';
 import { lockSupply } from '../../../db/supply.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
-import { NO_SUCH_SALE, type Sale, type SaleTerms, stateOf } from '../../domain/sale.ts';
+import { NO_ENTRIES, NO_SUCH_SALE, NOT_RESERVED, type Sale, type SaleTerms, stateOf } from '../../domain/sale.ts';
 import { spellingsOf } from '../../domain/trim-name.ts';
 import { createOnce } from './create-once.ts';
 import { resolveSku } from './items.ts';
@@ -41,6 +41,8 @@ export function createSale(database: Database, typed: NewSale, key = ''): Promis
         version: 1,
         createdAt,
         shared: null,
+        entries: NO_ENTRIES,
+        reserved: NOT_RESERVED,
       };
       const admitted = await admitSales(session, { sales: [], supplies: [supply], now: supply.now }, [sale]);
       if (admitted instanceof Refusal) return admitted;

@@ -25,7 +25,9 @@ const saleBasics = z.object({
   listPrice: money.nullable().describe("The usual price, in the sale's currency."),
   currency: z.string(),
   quantity: count,
-  remaining: count.describe("At most what its campaign's capacity leaves, and 0 once the sale has ended."),
+  remaining: count.describe(
+    "At most what its campaign's capacity leaves, less what is reserved for entries, and 0 once the sale has ended.",
+  ),
   unpaid: count.describe('Units in unpaid orders, which may yet come back.'),
   state: z.enum(SALE_STATES),
   startsAt: time,
@@ -35,6 +37,10 @@ const saleBasics = z.object({
   payWithinSeconds: count,
   campaign: z.string().nullable(),
   gate: z.object({ captcha: z.boolean(), passesPerUnit: count, passSeconds: count }).nullable(),
+  waitlist: z.object({ payWithinSeconds: count }).nullable(),
+  draw: z.object({ closesAt: time, payWithinSeconds: count }).nullable(),
+  waitingEntries: count.describe('Its entries that have neither won nor ended.'),
+  isDrawPending: z.boolean().describe('Its draw is open or is being made, so an order gets `draw_only`.'),
   requireCode: z.boolean(),
   options: z.record(z.string(), z.string()),
 });

@@ -36,6 +36,8 @@ const options = z
   .nullable()
   .transform((given) => given ?? {});
 
+const payWithinSeconds = fields.wholeNumber(1, LIMITS.payWithinSeconds);
+
 /** What an operator can change on a sale. */
 export const terms = {
   price: fields.money.describe('In minor units. The total of the largest order must be below 2^53.'),
@@ -48,7 +50,7 @@ export const terms = {
     .wholeNumber(1, LIMITS.abandonedOrders)
     .describe('Orders that a buyer may let expire, or cancel unpaid, in 24 hours. Null for no cap.')
     .nullable(),
-  payWithinSeconds: fields.wholeNumber(1, LIMITS.payWithinSeconds),
+  payWithinSeconds,
   listed: fields.flag,
   paused: fields.flag,
   campaign: fields.campaign.nullable(),
@@ -62,6 +64,19 @@ export const terms = {
       passesPerUnit: fields.wholeNumber(1, LIMITS.passesPerUnit).default(10),
       passSeconds: fields.wholeNumber(1, LIMITS.passSeconds).default(600),
     })
+    .nullable(),
+  waitlist: fields
+    .object({ payWithinSeconds: payWithinSeconds.default(3600) })
+    .describe('Units that come back go to its entries, in order of arrival.')
+    .nullable(),
+  draw: fields
+    .object({
+      closesAt: fields.timeThat(
+        'In the future, after the start and before the end. With entries it can only move later.',
+      ),
+      payWithinSeconds: payWithinSeconds.default(86_400),
+    })
+    .describe('The units go to entries in a random order that anyone can check. After `closesAt` it is a waiting list.')
     .nullable(),
 };
 
@@ -84,4 +99,6 @@ export const newSale = fields.object({
   earlyAccess: earlyAccess.default([]),
   options: options.default({}),
   gate: terms.gate.default(null),
+  waitlist: terms.waitlist.default(null),
+  draw: terms.draw.default(null),
 });

@@ -1,7 +1,7 @@
 // An event's body never changes. It is put together from the fields of its order that are set only once, and from a
 // snapshot of the others, which most events do not need.
 
-import type { EventEntry } from '../../../db/events.ts';
+import type { StoredEvent } from '../../../db/events.ts';
 import { readOrders } from '../../../db/orders.ts';
 import { readRefunds } from '../../../db/payments.ts';
 import type { Session } from '../../../db/session.ts';
@@ -9,14 +9,18 @@ import type { EventType } from '../../domain/event.ts';
 import type { BuyerOrder, OperatorOrder } from '../../domain/order.ts';
 import { type Order, toBuyerOrder } from '../../domain/order.ts';
 import { type Payment, type Refund } from '../../domain/payment.ts';
+import type { EntryEventData } from './entry-event-data.ts';
+import { isEntryEvent, readEntryEventData } from './entry-event-data.ts';
 
 export interface FeedEvent {
   id: string;
   type: EventType;
   timestamp: Date;
-  /** Only the `id` of the order, where a payment names one that does not exist. */
-  data: Partial<OperatorOrder> & { id: string } & { refund?: Refund; payment?: Payment };
+  data: OrderEventData | EntryEventData;
 }
+
+/** Only the `id` of the order, where a payment names one that does not exist. */
+type OrderEventData = Partial<OperatorOrder> & { id: string; refund?: Refund | undefined; payment?: Payment };
 
 const NOT_SHIPPED = { shippedAt: null, receivedAt: null, cancelledAt: null };
 const NOT_PAID = { ...NOT_SHIPPED, paymentId: null, paidAt: null };
@@ -36,27 +40,46 @@ function eventBefore({ reason, dueAt }: Refund, { shippedAt, receivedAt }: Order
   return shippedAt && new Date(shippedAt) <= dueAt ? 'order.shipped' : 'order.paid';
 }
 
-function orderAsOf({ type, snapshot }: EventEntry, order: Order, refund: Refund | undefined): BuyerOrder {
+function orderAsOf({ type, snapshot }: StoredEvent, order: Order, refund: Refund | undefined): BuyerOrder {
   const payBy = (type === 'order.created' && order.firstPayBy) || order.payBy;
   const asOf = refund ? eventBefore(refund, order) : type;
   return { ...toBuyerOrder(order), payBy, ...AS_OF[asOf], ...snapshot };
 }
 
-export async function readEventBodies(session: Session, entries: EventEntry[]): Promise<FeedEvent[]> {
-  if (entries.length === 0) return [];
-  const refundIds = entries.filter(({ type }) => type === 'payment.refund_due').map(({ subject }) => subject);
+/** By the position of each event. */
+async function readOrderEventData(session: Session, events: StoredEvent[]): Promise<Map<number, OrderEventData>> {
+  const refundIds = events.filter(({ type }) => type === 'payment.refund_due').map(({ subject }) => subject);
   const refunds = new Map<string, Refund>();
   for (const refund of await readRefunds(session, refundIds)) {
     refunds.set(refund.id, { ...refund, status: 'due', refundedAt: null });
   }
-  const orderIdOf = ({ subject }: EventEntry): string => refunds.get(subject)?.orderId ?? subject;
-  const orders = new Map((await readOrders(session, entries.map(orderIdOf))).map((order) => [order.id, order]));
-  return entries.flatMap((entry) => {
-    const order = orders.get(orderIdOf(entry));
-    const refund = refunds.get(entry.subject);
-    // An order that someone has deleted by hand must not stop the feed.
-    if (!order && !entry.snapshot?.id) return [];
-    const data = { ...(order ? orderAsOf(entry, order, refund) : { id: orderIdOf(entry), ...entry.snapshot }), refund };
-    return { id: String(entry.position), type: entry.type, timestamp: entry.happenedAt, data };
+  const orderIdOf = ({ subject }: StoredEvent): string => refunds.get(subject)?.orderId ?? subject;
+  const orders = new Map((await readOrders(session, events.map(orderIdOf))).map((order) => [order.id, order]));
+  return new Map(
+    events.flatMap((event) => {
+      const order = orders.get(orderIdOf(event));
+      const refund = refunds.get(event.subject);
+      if (!order && !event.snapshot?.id) return [];
+      const data = {
+        ...(order ? orderAsOf(event, order, refund) : { id: orderIdOf(event), ...event.snapshot }),
+        refund,
+      };
+      return [[event.position, data]];
+    }),
+  );
+}
+
+export async function readEventBodies(session: Session, events: StoredEvent[]): Promise<FeedEvent[]> {
+  const [ofOrders, ofEntries] = await Promise.all([
+    readOrderEventData(
+      session,
+      events.filter((event) => !isEntryEvent(event)),
+    ),
+    readEntryEventData(session, events.filter(isEntryEvent)),
+  ]);
+  return events.flatMap(({ position, type, happenedAt }) => {
+    const data = ofOrders.get(position) ?? ofEntries.get(position);
+    // An order or an entry that someone has deleted by hand must not stop the feed.
+    return data ? { id: String(position), type, timestamp: happenedAt, data } : [];
   });
 }

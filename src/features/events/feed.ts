@@ -1,5 +1,5 @@
 import type { Database } from '../../../db/database.ts';
-import { hasUnnumberedEvents, numberEvents, readEntries, readFeedEnds } from '../../../db/events.ts';
+import { hasUnnumberedEvents, numberEvents, readFeedEnds, readStoredEvents } from '../../../db/events.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import { type FeedEvent, readEventBodies } from './event-data.ts';
 
@@ -22,7 +22,7 @@ export async function readFeed(
       return Refusal.invalid({ field: 'after', message });
     }
     if (after > head) return Refusal.invalid({ field: 'after', message: `is past the end of the feed, ${head}` });
-    const entries = await readEntries(session, after, limit);
-    return { data: await readEventBodies(session, entries), next: String(entries.at(-1)?.position ?? after) };
+    const events = await readStoredEvents(session, after, limit);
+    return { data: await readEventBodies(session, events), next: String(events.at(-1)?.position ?? after) };
   });
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { EVENT_TYPES } from '../../domain/event.ts';
-import { count, id, time } from '../../http/reply-fields.ts';
+import { count, id, time, timeText } from '../../http/reply-fields.ts';
+import { entryDetailsSchema } from '../entries/schemas.ts';
 import { orderSchema, shopMetadataSchema } from '../ordering/schemas.ts';
 import { paymentSchema, refundSchema } from '../payments/schemas.ts';
 
@@ -8,6 +9,7 @@ const ofPayment = { refund: refundSchema.optional(), payment: paymentSchema.opti
 
 const eventData = z.union([
   orderSchema.extend({ shopMetadata: shopMetadataSchema.optional(), ...ofPayment }),
+  entryDetailsSchema.extend({ payBy: timeText.optional().describe('For a winner, the deadline of its order.') }),
   z.object({ id, ...ofPayment }).describe('For a payment that names an order which does not exist.'),
 ]);
 

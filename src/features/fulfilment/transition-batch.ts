@@ -65,7 +65,10 @@ export class TransitionBatch {
     const late = orders.filter(isLate);
     const moving = orders.filter((order) => isLate(order) || returning.has(purchaseIdOf(order)));
     const { stock, persons, codes } = await readBatchStock(session, { sales, now }, { moving, late, skus: plan.skus });
-    for (const order of late) if (stock.lacksSupplyFor(order.saleId)) skipped.set(purchaseIdOf(order), 'needs_supply');
+    for (const order of late) {
+      if (stock.lacksSupplyFor(order.saleId)) skipped.set(purchaseIdOf(order), 'needs_supply');
+      else if (stock.mustFollowEntry(order)) skipped.set(purchaseIdOf(order), 'locked');
+    }
 
     const changes = new OrderChanges(sales);
     const machine = new OrderStateMachine(

@@ -47,8 +47,9 @@ export class FastRejectPath {
       const blocked: QueuedRequest[] = [];
       for (const request of this.#pending.answerDecided(requests, decideGroup(requests, snapshot).decisions)) {
         const lockState = request.lines.map(({ saleId }) => lockedRows.sale.stateOf(saleId)).find(Boolean);
+        const followsEntry = request.lines.some(({ saleId }) => knownSales.get(saleId)?.reserved.isEntryDue);
         if (request.stage === 'failed' || lockState === 'stuck') this.#pending.answer(request, 'unavailable');
-        else if (request.stage === 'blocked' || lockState) blocked.push(request);
+        else if (request.stage === 'blocked' || lockState || followsEntry) blocked.push(request);
         else this.#groups.add(request);
       }
       if (blocked.length > 0) setTimeout(() => this.#groups.putBack(blocked), BLOCKED_PAUSE_MS);

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CommitUnknown, isLockTimeout } from '../../../db/database.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
+import { requestGroup } from '../../../producers/request-group.ts';
 import type { GroupResult } from '../../../producers/transactional-send.ts';
 import { TransactionalSend } from '../../../producers/transactional-send.ts';
+import type { Decision } from '../../domain/order-request.ts';
 import { linesOf } from '../../domain/order-request.ts';
 import type { Sale } from '../../domain/sale.ts';
 import { Batcher } from '../../infra/batcher.ts';
@@ -69,13 +71,13 @@ export class GroupSender {
     this.#waiting.putBack(likely);
 
     this.#unfinishedGroups++;
-    const send = new TransactionalSend(this.#pipeline, [...sales.values()]);
+    const send = new TransactionalSend<Decision>(this.#pipeline, [...sales.values()]);
     const prepared = send.prepare();
     await Promise.allSettled([prepared, this.#latestGroup]);
     const group = this.#keepLikelyOrders(this.#takeGroup(sales));
     for (const request of group) request.stage = 'deciding';
     this.#latestGroup = prepared
-      .then(() => send.commit(group))
+      .then(() => send.commit(requestGroup(this.#pipeline, group)))
       .then(
         (result) => this.#handleResult(group, result),
         (error: unknown) => this.#handleFailure(group, [...sales.keys()], error),
@@ -105,7 +107,7 @@ export class GroupSender {
     });
   }
 
-  #handleResult(group: QueuedRequest[], { decisions, finished }: GroupResult): void {
+  #handleResult(group: QueuedRequest[], { results: decisions, finished }: GroupResult<Decision>): void {
     void finished.then(() => this.#unfinishedGroups--);
     if (!decisions) return this.#divert(group, 'blocked');
     const undecided = this.#pending.answerDecided(group, decisions);

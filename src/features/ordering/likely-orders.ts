@@ -1,6 +1,6 @@
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import { refuseMixedLines } from '../../domain/cart-lines.ts';
-import { hasPriceRisen, type OrderRequest, whyClosed, whyNotAdmitted } from '../../domain/order-request.ts';
+import { hasPriceRisen, type OrderRequest, whyNotAdmitted, whyNotSelling } from '../../domain/order-request.ts';
 import { exceedsLimit, remainingOf, type Sale } from '../../domain/sale.ts';
 
 /**
@@ -16,8 +16,8 @@ export function salesIfLikelyOrder(
   for (const line of request.lines) {
     const sale = knownSales.get(line.saleId);
     if (!sale || line.quantity > remainingOf(sale) || exceedsLimit(sale, 0, line.quantity)) return undefined;
-    if (whyClosed(sale, request, now) ?? whyNotAdmitted(sale, request, true, now)) return undefined;
-    if (hasPriceRisen(sale, line) || lockedRows.sale.stateOf(sale.id)) return undefined;
+    if (whyNotSelling(sale, request, now) ?? whyNotAdmitted(sale, request, true, now)) return undefined;
+    if (hasPriceRisen(sale, line) || sale.reserved.isEntryDue || lockedRows.sale.stateOf(sale.id)) return undefined;
     sales.push(sale);
   }
   return request.isCart && refuseMixedLines(request.lines, sales) ? undefined : sales;

@@ -15,6 +15,7 @@ import { route } from '../../http/route.ts';
 import type { CountRefusal } from '../../infra/metrics/count-refusals.ts';
 import { TIMING } from '../../infra/timing.ts';
 import { AdmissionService } from '../waiting-room/admission-service.ts';
+import { lineFields } from './line-fields.ts';
 import type { OrderingServices, Placed } from './place-order.ts';
 import { placeOrder, Queued } from './place-order.ts';
 import { cartSchema, orderSchema, pollSchema, queuedSchema } from './schemas.ts';
@@ -26,17 +27,9 @@ const TIMED_OUT = new Refusal(
   'The request was not served in time. Nothing was taken; try again shortly.',
 );
 
-const line = {
-  quantity: fields.wholeNumber(1, LIMITS.orderQuantity).default(1),
-  expectedPrice: fields.money
-    .describe('For one unit, in minor units. A higher price is refused.')
-    .nullable()
-    .default(null),
-};
-
 const LINES = `must be a list of 1 to ${LIMITS.cartLines} lines`;
 const lines = z
-  .array(fields.object({ saleId: fields.id, ...line }), { error: LINES })
+  .array(fields.object({ saleId: fields.id, ...lineFields }), { error: LINES })
   .min(1, LINES)
   .superRefine((all, context) => {
     if (all.length <= LIMITS.cartLines) return;
@@ -70,6 +63,7 @@ const placing = {
     'not_started',
     'ended',
     'paused',
+    'draw_only',
     'pass_required',
     'not_eligible',
     'invalid_code',
@@ -125,7 +119,7 @@ export function orderingRoutes(
       operationId: 'placeOrder',
       summary: 'Place an order',
       params: fields.byId,
-      body: fields.object({ ...line, ...extras }),
+      body: fields.object({ ...lineFields, ...extras }),
       replies: { 201: orderSchema, 202: notKnownYet },
       onRefusal({ id }, { code }, byHandler) {
         // The order queue has counted what the handler refuses, unless a rate limit kept it from the queue.

@@ -2,6 +2,7 @@ import type { Redis } from 'ioredis';
 import type { Clock } from '../../../db/clock.ts';
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
+import { isDrawPending, takesEntries } from '../../domain/draw.ts';
 import type { Order } from '../../domain/order.ts';
 import { excludesSale, isDatedFor, type Pass } from '../../domain/pass.ts';
 import { Refusal } from '../../domain/refusal.ts';
@@ -40,10 +41,15 @@ const NOT_SOLVED = new Refusal(
   'The answer is wrong, late or not the first. Ask for a new challenge.',
 );
 const [ENDED, NOT_ELIGIBLE, SOLD_OUT] = [new Refusal('ended'), new Refusal('not_eligible'), new Refusal('sold_out')];
+const DRAW_ONLY = new Refusal('draw_only');
 const stillCounts = throttledLogger('a used pass counts until it is idle');
 
 export type Admission =
   { pass: string; expiresAt: Date } | { position: number; retrySeconds: number; startsAt: Date | undefined };
+
+function hasNothingLeft(sale: Sale): boolean {
+  return remainingOf(sale) + returnableOf(sale) === 0;
+}
 
 /** Admits the buyers of a gated sale. No promise depends on it: MySQL still decides every order. */
 export class AdmissionService {
@@ -68,7 +74,17 @@ export class AdmissionService {
   async challenge(saleId: string, buyer: Buyer): Promise<{ id: string; image: string } | Refusal> {
     const gated = this.#checkSale(await this.#sales.get(saleId), buyer);
     if (gated instanceof Refusal) return gated;
-    return gated.sale.gate && gated.room.captcha ? this.#challenges.issue(saleId, buyer.id) : NO_CAPTCHA;
+    const { sale, room } = gated;
+    if (hasNothingLeft(sale) && !takesEntries(sale)) return SOLD_OUT;
+    return sale.gate && room.captcha ? this.#challenges.issue(saleId, buyer.id) : NO_CAPTCHA;
+  }
+
+  /** For an entry, which needs the gate's captcha but no place in its waiting room. */
+  async checkCaptcha(saleId: string, buyerId: string, solution: Solution | undefined): Promise<Refusal | undefined> {
+    const gated = await this.#sales.get(saleId);
+    if (!gated || !gated.sale.gate || !gated.room.captcha) return undefined;
+    if (!solution) return SOLVE_FIRST;
+    return (await this.#challenges.isSolved(saleId, buyerId, solution)) ? undefined : NOT_SOLVED;
   }
 
   async askForPass(
@@ -80,6 +96,8 @@ export class AdmissionService {
     const gated = this.#checkSale(await this.#sales.get(saleId), buyer);
     if (gated instanceof Refusal) return gated;
     const { sale, room } = gated;
+    if (isDrawPending(sale, this.#clock.now())) return DRAW_ONLY;
+    if (hasNothingLeft(sale)) return SOLD_OUT;
     const codeRefusal = takesCodes(sale) && (await this.#checkCode(sale, buyer.id, code));
     if (codeRefusal) return codeRefusal;
     // A client may ask for a pass even if the sale has no gate. The empty scope makes it useless if one is added later.
@@ -127,8 +145,7 @@ export class AdmissionService {
     if (!gated) return NO_SUCH_SALE;
     const { sale } = gated;
     if (stateOf(sale, this.#clock.now()) === 'ended') return ENDED;
-    if (!isEligible(sale, buyer.claims)) return NOT_ELIGIBLE;
-    return remainingOf(sale) + returnableOf(sale) === 0 ? SOLD_OUT : gated;
+    return isEligible(sale, buyer.claims) ? gated : NOT_ELIGIBLE;
   }
 
   async #askRoom(sale: Sale, room: RoomTerms, request: PassRequest): Promise<Admission | Refusal> {

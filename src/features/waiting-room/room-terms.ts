@@ -1,7 +1,7 @@
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
 import { readSales, readSiblingIds } from '../../../db/sales.ts';
-import { countOf, type Sale, scopeOf, stateOf } from '../../domain/sale.ts';
+import { countOf, remainingOf, type Sale, scopeOf, stateOf } from '../../domain/sale.ts';
 import { ReadThroughCache } from '../../infra/read-through-cache.ts';
 
 const FRESH_MS = 200;
@@ -35,8 +35,7 @@ export interface GatedSale {
 }
 
 export function roomSaleOf(sale: Sale): RoomSale {
-  const { remaining, version } = countOf(sale);
-  return { scope: scopeOf(sale), saleId: sale.id, version, free: remaining };
+  return { scope: scopeOf(sale), saleId: sale.id, version: countOf(sale).version, free: remainingOf(sale) };
 }
 
 /**

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { Refusal } from '../../domain/refusal.ts';
 import * as fields from '../../http/fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
@@ -6,6 +5,7 @@ import { route } from '../../http/route.ts';
 import type { CountRefusal } from '../../infra/metrics/count-refusals.ts';
 import { AdmissionService } from './admission-service.ts';
 import { challengeSchema, passSchema, placeSchema, waitingRoomSchema } from './schemas.ts';
+import { BOTH_OR_NEITHER, solutionFields, solutionIn } from './solution-fields.ts';
 
 const DENIALS = ['sold_out', 'ended', 'not_eligible'] as const;
 
@@ -26,25 +26,16 @@ export function waitingRoomRoutes({
       access: 'buyer',
       summary: 'Ask for a pass, which takes or keeps a place in the waiting room',
       params: fields.byId,
-      body: fields
-        .object({
-          challengeId: fields.id.optional(),
-          answer: z.string({ error: 'must be the text of the captcha' }).max(64).optional(),
-          code: fields.typedCode,
-        })
-        .meta({ dependentRequired: { challengeId: ['answer'], answer: ['challengeId'] } }),
+      body: fields.object({ ...solutionFields, code: fields.typedCode }).meta(BOTH_OR_NEITHER),
       replies: { 201: passSchema, 202: placeSchema },
       replyHeaders: { 202: ['Retry-After'] },
       fastPath: true,
       onRefusal,
-      refusals: [...DENIALS, 'challenge_failed', 'invalid_code'],
-      async handle({ params, body: { challengeId, answer, code }, buyer, ctx }) {
-        if ((challengeId === undefined) !== (answer === undefined)) {
-          const field = answer === undefined ? 'answer' : 'challengeId';
-          return Refusal.invalid({ field, message: 'is missing: send both challengeId and answer, or neither' });
-        }
-        const solution = challengeId ? { challengeId, answer: answer ?? '' } : undefined;
-        const result = await admission.askForPass(params.id, buyer, solution, code);
+      refusals: [...DENIALS, 'challenge_failed', 'invalid_code', 'draw_only'],
+      async handle({ params, body, buyer, ctx }) {
+        const solution = solutionIn(body);
+        if (solution instanceof Refusal) return solution;
+        const result = await admission.askForPass(params.id, buyer, solution, body.code);
         if (!('position' in result)) return result;
         ctx.status = 202;
         ctx.set('Retry-After', `${result.retrySeconds}`);

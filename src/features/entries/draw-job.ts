@@ -1,0 +1,76 @@
+import { readClock } from '../../../db/deployment.ts';
+import type { StoredDraw } from '../../../db/draws.ts';
+import { readDraws, saveDrawProgress } from '../../../db/draws.ts';
+import { writeEntryChanges } from '../../../db/entry-writes.ts';
+import { readSalesToDraw } from '../../../db/line-sales.ts';
+import { readLines } from '../../../db/lines.ts';
+import { readSales } from '../../../db/sales.ts';
+import { EntryChanges } from '../../domain/entry-changes.ts';
+import { lineIdOf } from '../../domain/line.ts';
+import { groupBy } from '../../domain/maps.ts';
+import type { Job } from '../../infra/job.ts';
+import { throttledLogger } from '../../infra/log.ts';
+import { DrawRun, type DrawServices } from './draw-run.ts';
+import { withSalesLocked } from './sale-batches.ts';
+
+/** Larger draws are made one at a time, which bounds the memory, and beside the others, which then wait for none of them. */
+const LARGE_DRAW = 20_000;
+
+/** Gives draws that have closed together their places at the front of their line. From then on their entries are fixed. */
+function begin(services: DrawServices, saleIds: string[]): Promise<unknown> {
+  return withSalesLocked(services, saleIds, async (session) => {
+    const [sales, draws, now] = await Promise.all([
+      readSales(session, saleIds),
+      readDraws(session, saleIds),
+      readClock(session),
+    ]);
+    const hasClosed = ({ status, closesAt }: StoredDraw): boolean =>
+      status === 'closed' || (status === 'open' && +closesAt <= now);
+    const closesAt = Number(draws[0]?.closesAt);
+    // A sale may have changed since it was listed. The next run then groups it anew.
+    const isAsListed = draws.length === saleIds.length && new Set(sales.map(lineIdOf)).size === 1;
+    if (!isAsListed || !draws.every((draw) => hasClosed(draw) && +draw.closesAt === closesAt)) return;
+    const changes = new EntryChanges(await readLines(session, sales), now);
+    const firstPlace = changes.beginDraws(sales);
+    await Promise.all([
+      writeEntryChanges(session, changes),
+      saveDrawProgress(session, saleIds, firstPlace, firstPlace),
+    ]);
+  });
+}
+
+/** Makes the draws that have closed. */
+export function drawJob(services: DrawServices): Job {
+  const { database } = services;
+  let largeRun: Promise<unknown> | undefined;
+  return {
+    name: 'making draws',
+    pauseMs: 100,
+    async runOnce() {
+      const due = await database.use(readSalesToDraw);
+      const waiting = due.filter(({ sale }) => sale.entries.drawStatus !== 'placing');
+      for (const together of groupBy(waiting, ({ sale, closedAt }) => lineIdOf(sale) + closedAt).values()) {
+        await begin(
+          services,
+          together.map(({ sale }) => sale.id),
+        );
+      }
+      const lineIds = new Map(due.map(({ sale }) => [sale.id, lineIdOf(sale)]));
+      const draws = lineIds.size > 0 ? await database.use((session) => readDraws(session, [...lineIds.keys()])) : [];
+      const placing = draws.filter(({ status }) => status === 'placing');
+      for (const together of groupBy(
+        placing,
+        ({ saleId, firstPlace }) => `${lineIds.get(saleId)} ${firstPlace}`,
+      ).values()) {
+        const make = (): Promise<void> =>
+          DrawRun.make(services, together).catch(throttledLogger('a draw was interrupted'));
+        if (together.reduce((sum, { entries }) => sum + entries, 0) < LARGE_DRAW) await make();
+        else
+          largeRun ??= make().finally(() => {
+            largeRun = undefined;
+          });
+      }
+      return false;
+    },
+  };
+}
