@@ -48,7 +48,12 @@ describe('the layout', () => {
   });
 
   it('has layers that import only downwards', () => {
-    expectNoImport(({ from, to }) => layerOf(from) >= 0 && (layerOf(to) > layerOf(from) || isIn(to, BROWSER_CODE)));
+    // A command may call a service through the package's client, as any program does.
+    const usesClient = (from, to) => from.startsWith('src/cli/') && to === 'src/client/index.ts';
+    expectNoImport(
+      ({ from, to }) =>
+        layerOf(from) >= 0 && (layerOf(to) > layerOf(from) || (isIn(to, BROWSER_CODE) && !usesClient(from, to))),
+    );
   });
 
   it('has features that import one another in one direction', () => {

@@ -10,22 +10,18 @@ import {
   timeOrders,
 } from '../campaign-crowds.ts';
 import type { Bench, Figures, Scenario } from '../scenario.ts';
+import { sharesOf } from '../shares.ts';
 
 const MANY_CODES = 1_000_000;
 
 type Opener = () => Promise<Crowd>;
 
-/** Each kind is timed between two rushes of the baseline, since the machine's speed drifts. */
-async function sharesOf(bench: Bench, baseline: Opener, kinds: Record<string, Opener>): Promise<Figures> {
-  const figures: Figures = {};
-  let before = await timeOrders(bench, await baseline());
-  for (const [name, open] of Object.entries(kinds)) {
-    const rate = await timeOrders(bench, await open());
-    const after = await timeOrders(bench, await baseline());
-    figures[`${name}, %`] = (200 * rate) / (before + after);
-    before = after;
-  }
-  return figures;
+function orderShares(bench: Bench, baseline: Opener, kinds: Record<string, Opener>): Promise<Figures> {
+  const timed = (open: Opener) => async (): Promise<number> => timeOrders(bench, await open());
+  return sharesOf(
+    timed(baseline),
+    Object.fromEntries(Object.entries(kinds).map(([name, open]) => [name, timed(open)])),
+  );
 }
 
 export const campaigns: Scenario = {
@@ -37,7 +33,7 @@ export const campaigns: Scenario = {
     { figure: 'carts of three lines, in lines, %', atLeast: 70 },
   ],
   round: (bench) =>
-    sharesOf(bench, async () => ({ saleIds: [await bench.operator.openSale(ORDERS)] }), {
+    orderShares(bench, async () => ({ saleIds: [await bench.operator.openSale(ORDERS)] }), {
       'three tiers with a capacity': () => openTiers(bench),
       limitBy: async () => ({ ...(await openCampaign(bench, 1, { limitBy: 'phone_number' })), hasPhones: true }),
       'a code for each order': () => openWithCodes(bench, ORDERS),
@@ -61,11 +57,11 @@ export const largeCampaigns: Scenario = {
     largeCampaignsOf.set(bench, opening);
     const [manySales, manyCodes] = await opening;
     return {
-      ...(await sharesOf(bench, () => openTiers(bench), {
+      ...(await orderShares(bench, () => openTiers(bench), {
         [`${TIERS} of ${MANY_SALES} sales`]: async () => ({ saleIds: manySales.saleIds.slice(0, TIERS) }),
         [`all of ${MANY_SALES} sales`]: async () => manySales,
       })),
-      ...(await sharesOf(bench, () => openWithCodes(bench, ORDERS), { '1,000,000 codes': async () => manyCodes })),
+      ...(await orderShares(bench, () => openWithCodes(bench, ORDERS), { '1,000,000 codes': async () => manyCodes })),
     };
   },
 };

@@ -5,10 +5,13 @@ import { campaignRoutes } from './campaign-routes.ts';
 import { campaigns, largeCampaigns } from './campaigns.ts';
 import { openConsoles } from './console.ts';
 import { costlyCallers } from './costly-callers.ts';
+import { draw } from './draw.ts';
+import { entries } from './entries.ts';
 import { expiry } from './expiry.ts';
 import { csvExport } from './export.ts';
 import { feed } from './feed.ts';
 import { headline } from './headline.ts';
+import { lineRoutes } from './line-routes.ts';
 import { loneOrder } from './lone-order.ts';
 import { manySales } from './many-sales.ts';
 import { oneSale } from './one-sale.ts';
@@ -34,6 +37,9 @@ export const SCENARIOS: Record<string, Scenario> = {
   campaigns,
   'large-campaigns': largeCampaigns,
   'campaign-routes': campaignRoutes,
+  entries,
+  draw,
+  'line-routes': lineRoutes,
   routes,
   feed,
   console: openConsoles,

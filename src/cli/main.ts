@@ -34,6 +34,15 @@ program
   .action(async (sale, { json }) => (await import('./audit.ts')).auditCommand(sale, json === true));
 
 program
+  .command('verify-draw')
+  .description("work out a draw's order again from what it has published; exits 1 if it differs")
+  .argument('<url>', "the sale's address, in the API or in the storefront")
+  .option('--commitment <hex>', 'the commitment as you read it before the draw closed')
+  .option('--entry <id>', 'an entry that must be in the list')
+  .option('--json', 'print the result as JSON')
+  .action(async (url, options) => (await import('./verify-draw.ts')).verifyDrawCommand(url, options));
+
+program
   .command('rehearse')
   .description('rush a sale of its own, audit it and report; exits 1 if a promise is broken')
   .addOption(new Option('--url <url>', 'a running instance; the default is from HOST and PORT').conflicts('chaos'))
@@ -41,6 +50,7 @@ program
   .option('--units <count>', 'the units on sale; 20, or with --chaos half the buyers')
   .option('--sales <count>', 'with more than one, they are a campaign and share the units as its capacity', '1')
   .option('--lines <count>', 'with more than one, each buyer orders a cart of so many sales', '1')
+  .addOption(new Option('--draw', 'the buyers enter a draw, which is then made and checked').conflicts('lines'))
   .option('--connections <count>', 'requests in flight at once', '256')
   .option('--json', 'print the report as JSON')
   .addOption(new Option('--keep', 'leave the sale to be looked at, until the next rehearsal').conflicts('chaos'))

@@ -1,16 +1,20 @@
 // The package's entry point, for Node and browsers. It takes only types from the server's folders.
 import { Api, type ApiOptions, type Call } from './api.ts';
 import { BuyerApi, buyerOf } from './buyer-api.ts';
+import { type DrawCheck, type VerifyOptions, verifyDraw } from './check-draw.ts';
+import { type EnterOptions, enter } from './entering.ts';
 import { type KeyStore, memoryStore, withFallback } from './key-store.ts';
 import type { BuyOptions } from './purchase.ts';
 import { PurchaseTracker, type Recovery } from './purchase-tracker.ts';
 import { type CartLine, type HeldRecord, SavedPurchase, type Terms } from './saved-purchase.ts';
 import { ServiceClock } from './service-clock.ts';
 import { type Bought, cartTarget, orderTarget, salePath, type Target } from './targets.ts';
-import type { Cart, Order, Page, PublicCampaign, PublicSale } from './types.ts';
+import type { Cart, Draw, Entry, Order, Page, PublicCampaign, PublicSale } from './types.ts';
 
 export { Api, Problem, type ProblemCode } from './api.ts';
 export { buyerOf } from './buyer-api.ts';
+export type { DrawCheck, VerifyOptions } from './check-draw.ts';
+export type { EnterOptions } from './entering.ts';
 export type { KeyStore } from './key-store.ts';
 export type { BuyOptions, Progress } from './purchase.ts';
 export type { Recovery } from './purchase-tracker.ts';
@@ -130,6 +134,34 @@ export class Doorbuster {
 
   cancelCart(id: string): Promise<Cart> {
     return this.#call('POST', `/v1/carts/${encodeURIComponent(id)}/cancel`);
+  }
+
+  /** Enters a sale's draw, or joins its waiting list. Calling it again gets the same entry. */
+  async enter(saleId: string, options: EnterOptions = {}): Promise<Entry> {
+    const { expectedPrice = this.#priceRead(saleId), signal } = options;
+    return enter(new BuyerApi(this.#options, await this.#buyerId(), signal), saleId, { ...options, expectedPrice });
+  }
+
+  entries(query: Paging & { saleId?: string; status?: Entry['status'] } = {}): Promise<Page<Entry>> {
+    return this.#call('GET', '/v1/entries', { query });
+  }
+
+  entry(id: string): Promise<Entry> {
+    return this.#call('GET', `/v1/entries/${encodeURIComponent(id)}`);
+  }
+
+  withdraw(id: string): Promise<Entry> {
+    return this.#call('POST', `/v1/entries/${encodeURIComponent(id)}/withdraw`);
+  }
+
+  /** Its `seed` is null until the draw has been made. */
+  draw(saleId: string): Promise<Draw> {
+    return this.api.readPublic(`${salePath(saleId)}/draw`);
+  }
+
+  /** Checks a draw against the published formula. It needs Web Crypto, which browsers offer on https and localhost. */
+  verifyDraw(saleId: string, options: VerifyOptions = {}): Promise<DrawCheck> {
+    return verifyDraw(this.api, saleId, options);
   }
 
   async #changeOrder(id: string, action: string): Promise<Order> {

@@ -1,15 +1,18 @@
 import type { z } from 'zod';
 import type { publicCampaignSchema, publicSaleSchema } from '../features/catalog/schemas.ts';
+import type { drawSchema, entrySchema } from '../features/entries/schemas.ts';
 import type { cartSchema, orderSchema } from '../features/ordering/schemas.ts';
 
 export type { RefusalCode } from '../domain/refusal.ts';
 
 export type Order = z.output<typeof orderSchema>;
 export type Cart = z.output<typeof cartSchema>;
+export type Entry = z.output<typeof entrySchema>;
+export type Draw = z.output<typeof drawSchema>;
 export type PublicCampaign = z.output<typeof publicCampaignSchema>;
 export type PublicSale = z.output<typeof publicSaleSchema>;
 
-export interface Page<Entry> {
-  data: Entry[];
+export interface Page<Row> {
+  data: Row[];
   next: string | null;
 }

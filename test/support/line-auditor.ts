@@ -1,0 +1,110 @@
+// Judges "no jumping the line" by replaying the events of one line, which its lock has put in order.
+// It imports nothing from the product, and reads neither the places nor the counts that the product keeps.
+import { inOrderOf, lotsOf } from './draw-formula.ts';
+
+type Sql = (statement: string, ...values: unknown[]) => Promise<any[]>;
+
+/** A transaction stores its events by type, so those of one moment are put back in the order that they were decided in. */
+const DECIDED_FIRST = ['entry.lost', 'order.paid'];
+
+async function readEvents(sql: Sql, subjects: Set<string>) {
+  const rows = await sql('SELECT type, subjects, created_at AS at FROM events ORDER BY id');
+  const own = rows
+    .map((row) => ({ ...row, ids: row.subjects.split(',').filter((id) => subjects.has(id)) }))
+    .filter(({ ids }) => ids.length > 0);
+  for (let index = 1; index < own.length; index++) {
+    const [earlier, row] = [own[index - 1], own[index]];
+    const isSwapped = DECIDED_FIRST.includes(row.type) && /won|cancelled|expired/.test(earlier.type);
+    if (isSwapped && +row.at === +earlier.at) own.splice(index - 1, 2, row, earlier);
+  }
+  return own.flatMap(({ type, ids, at }) => ids.map((id) => ({ type, id, at: +at })));
+}
+
+/** The drawn entries in their order, the latest draws first. */
+function drawnOrder(sales: any[], entries: any[]) {
+  const times = [...new Set(sales.filter(({ seed }) => seed).map(({ closesAt }) => +closesAt))].sort(
+    (one, other) => other - one,
+  );
+  return times.flatMap((time) => {
+    const lots = sales
+      .filter(({ closesAt }) => +closesAt === time)
+      .flatMap(({ id, seed }) => {
+        const tookPart = entries.filter(
+          (entry) => entry.sale_id === id && +entry.created_at < time && !(entry.ended_at && +entry.ended_at < time),
+        );
+        return [
+          ...lotsOf(
+            seed,
+            tookPart.map((entry) => entry.id),
+          ),
+        ];
+      });
+    return inOrderOf(new Map(lots));
+  });
+}
+
+/** For one sale, or for all the sales that share a capacity. They must not have been restocked or paused. */
+export async function violationsInLine(sql: Sql, saleIds: string[]) {
+  const sales = await sql(
+    `SELECT id, quantity AS free, capacity, seed, draw_closes_at AS closesAt, ends_at AS endsAt FROM sales
+     LEFT JOIN campaigns ON name = campaign LEFT JOIN draws ON sale_id = id WHERE id IN (?)`,
+    saleIds,
+  );
+  const [entryRows, orderRows] = await Promise.all(
+    ['entries', 'orders'].map((table) => sql(`SELECT * FROM ${table} WHERE sale_id IN (?)`, saleIds)),
+  );
+  const rows = new Map([...entryRows, ...orderRows].map((row) => [row.id, row]));
+  const events = await readEvents(sql, new Set(rows.keys()));
+  const arrivals = events.filter(({ type }) => type === 'entry.created').map(({ id }) => id);
+  const line = [...new Set([...drawnOrder(sales, entryRows), ...arrivals])].map((id) => rows.get(id));
+  const wonOrders = new Set(entryRows.map((entry) => entry.order_id));
+  const saleOf = (row) => sales.find(({ id }) => id === row.sale_id);
+  const [waiting, holding, violations] = [new Set(), new Set(), [] as string[]];
+  let capacityLeft = sales[0].capacity ?? Infinity;
+
+  const isKept = (sale, at) => sale.seed && at < +sale.closesAt;
+  function roomIn(sale, at) {
+    const kept = sales.filter((each) => isKept(each, at)).reduce((sum, { free }) => sum + free, 0);
+    return isKept(sale, at) ? 0 : Math.min(sale.free, capacityLeft - kept);
+  }
+  const isOver = ({ endsAt }, at) => endsAt && at >= +endsAt;
+  const firstThatFits = (at) =>
+    line.find(
+      (entry) => waiting.has(entry.id) && !isOver(saleOf(entry), at) && entry.quantity <= roomIn(saleOf(entry), at),
+    );
+  function move(row, sign) {
+    saleOf(row).free -= sign * row.quantity;
+    capacityLeft -= sign * row.quantity;
+  }
+
+  for (const { type, id, at } of events) {
+    const row = rows.get(id);
+    if (type === 'entry.created') waiting.add(id);
+    else if (type === 'entry.won') {
+      const due = firstThatFits(at);
+      if (due !== row) violations.push(`entry ${id} won, but it was the turn of ${due?.id}`);
+      if (rows.get(row.order_id)?.buyer_id !== row.buyer_id) violations.push(`entry ${id} won no order`);
+      holding.add(row.order_id);
+      move(row, 1);
+    } else if (/^order.(cancelled|expired)/.test(type)) {
+      if (holding.delete(id)) move(row, -1);
+    } else if (
+      /^order.(created|paid)/.test(type) &&
+      !holding.has(id) &&
+      !(type === 'order.created' && wonOrders.has(id))
+    ) {
+      const due = firstThatFits(at);
+      if (due) violations.push(`${type} took units for ${id}, but it was the turn of ${due.id}`);
+      if (sales.some((sale) => isKept(sale, at)) && row.quantity > roomIn(saleOf(row), at))
+        violations.push(`order ${id} took a draw's units`);
+      holding.add(id);
+      move(row, 1);
+    }
+    if (/^entry.(won|lost|withdrawn)/.test(type) && !waiting.delete(id)) violations.push(`entry ${id} ended twice`);
+  }
+  for (const { id, status } of entryRows) {
+    if (waiting.has(id) !== (status === 'waiting')) violations.push(`entry ${id} is ${status}, with no such event`);
+  }
+  const unserved = firstThatFits(Date.now());
+  return unserved ? [...violations, `entry ${unserved.id} fits, and has not won`] : violations;
+}
