@@ -19,8 +19,8 @@ import type { BackgroundPace } from '../../infra/background-pace.ts';
 import { type LockingServices, withSalesLocked } from './sale-batches.ts';
 import { Shuffle } from './shuffle.ts';
 
-const READ_AT_ONCE = 10_000;
-const LOTS_AT_ONCE = 4000;
+const READ_AT_ONCE = 20_000;
+const LOTS_AT_ONCE = 10_000;
 const PLACED_AT_ONCE = 4000;
 /** How long a draw waits for a worker that has died. */
 const LEASE_SECONDS = 3;

@@ -8,7 +8,8 @@ import type { Refusal } from '../../domain/refusal.ts';
 import { batched } from '../../infra/batcher.ts';
 import { TIMING } from '../../infra/timing.ts';
 
-const LARGEST_BATCH = 1000;
+/** Below the size of a crowd, so that MySQL has the next batch to work on while the last one is being answered. */
+const LARGEST_BATCH = 400;
 const LOCKED_PAUSE_MS = 100;
 
 export type LockingServices = Pick<Pipeline, 'database' | 'lockedRows'>;

@@ -1,8 +1,11 @@
 // Puts the entries of a draw in order. It must agree with src/domain/verify-draw.ts, which checks the result.
 //
 // A million entries as objects would take hundreds of megabytes, so they are kept in flat arrays: 53 bytes for each.
-import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto';
 
+import { hash } from 'node:crypto';
+import { RepeatedHmac } from '../../infra/hmac.ts';
+
+const DIGEST_LENGTH = 64;
 const ID_LENGTH = 36;
 /** Each id is followed by a line break, so a draw's ids are stored just as its digest reads them. */
 const STRIDE = ID_LENGTH + 1;
@@ -16,8 +19,8 @@ export interface Participant {
 /** One sale's draw. */
 interface Part {
   saleId: string;
-  key: KeyObject;
-  digest: string;
+  /** Its message begins with the digest. */
+  hmac: RepeatedHmac;
 }
 
 /** Draws that close together in one line are merged by their lots, which keeps each in its own order and favours none. */
@@ -53,7 +56,9 @@ export class Shuffle {
   closeSale(saleId: string, seed: Buffer): number {
     const first = this.#closed;
     const digest = hash('sha256', this.#ids.subarray(first * STRIDE, this.#added * STRIDE - 1));
-    this.#parts.push({ saleId, key: createSecretKey(seed), digest });
+    const hmac = new RepeatedHmac(seed, DIGEST_LENGTH + ID_LENGTH);
+    hmac.message.write(digest);
+    this.#parts.push({ saleId, hmac });
     this.#closed = this.#added;
     return this.#added - first;
   }
@@ -61,7 +66,10 @@ export class Shuffle {
   /** Works out the lots of the participants from `first` to before `end`. */
   drawLots(first: number, end: number): void {
     for (let index = first; index < end; index++) {
-      this.#order[index] = (BigInt(this.#lotOf(index).readUInt32BE()) << 32n) | BigInt(index);
+      const lot = this.#lotOf(index);
+      const start =
+        lot.charCodeAt(0) * 2 ** 24 + lot.charCodeAt(1) * 2 ** 16 + lot.charCodeAt(2) * 256 + lot.charCodeAt(3);
+      this.#order[index] = (BigInt(start) << 32n) | BigInt(index);
     }
   }
 
@@ -69,7 +77,7 @@ export class Shuffle {
   sort(): void {
     const order = this.#order.sort();
     const compare = (one: bigint, other: bigint): number =>
-      Buffer.compare(this.#lotOf(indexIn(one)), this.#lotOf(indexIn(other)));
+      this.#lotOf(indexIn(one)) < this.#lotOf(indexIn(other)) ? -1 : 1;
     for (let first = 0, end = 1; end <= this.size; end++) {
       if (end < this.size && (order[end] as bigint) >> 32n === (order[first] as bigint) >> 32n) continue;
       if (end - first > 1) order.subarray(first, end).sort(compare);
@@ -87,11 +95,10 @@ export class Shuffle {
     return { id: this.#idOf(index), saleId: this.#partOf(index).saleId, quantity: this.#quantities[index] as number };
   }
 
-  #lotOf(index: number): Buffer {
-    const { key, digest } = this.#partOf(index);
-    return createHmac('sha256', key)
-      .update(digest + this.#idOf(index), 'latin1')
-      .digest();
+  #lotOf(index: number): string {
+    const { hmac } = this.#partOf(index);
+    this.#ids.copy(hmac.message, DIGEST_LENGTH, index * STRIDE, index * STRIDE + ID_LENGTH);
+    return hmac.sign();
   }
 
   #idOf(index: number): string {
