@@ -10,10 +10,10 @@ export const count = z.int();
 export const money = z.int().describe('In minor units.');
 export const code = z.enum(Object.keys(CATALOGUE) as RefusalCode[]);
 
-export function listOf<Entry extends z.ZodType>(
-  entry: Entry,
-): z.ZodObject<{ data: z.ZodArray<Entry>; next: z.ZodNullable<z.ZodString> }> {
-  return z.object({ data: z.array(entry), next: z.string().nullable() });
+export function listOf<Row extends z.ZodType>(
+  row: Row,
+): z.ZodObject<{ data: z.ZodArray<Row>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({ data: z.array(row), next: z.string().nullable() });
 }
 
 export const problemSchema = z

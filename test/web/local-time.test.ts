@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { Problem } from '../../src/client/api.ts';
-import { changesFrom, Entries, fromLocalTime, toLocalTime } from '../../src/web/console/entries.ts';
+import { changesFrom, FormValues, fromLocalTime, toLocalTime } from '../../src/web/console/form-values.ts';
 
 /** A time that the zone skips in 2027, and one that it has twice. Their clocks move by 60, 30 and 120 minutes. */
 const CHANGES = {
@@ -15,7 +15,7 @@ const DAY_SECONDS = 86_400;
 function entriesOf(fields: Record<string, string>) {
   const data = new FormData();
   for (const [name, value] of Object.entries(fields)) data.set(name, value);
-  return new Entries(data);
+  return new FormValues(data);
 }
 
 describe("local times in the console's forms", () => {
@@ -61,9 +61,9 @@ describe("local times in the console's forms", () => {
   it('keeps an untouched time to the millisecond, even in the repeated hour', () => {
     process.env.TZ = 'America/New_York';
     const before = '2027-11-07T06:30:00.250Z';
-    const entries = entriesOf({ same: '2027-11-07T01:30', moved: '2027-11-07T09:00', cleared: '' });
-    const after = Object.fromEntries(['same', 'moved', 'cleared'].map((name) => [name, entries.time(name, before)]));
-    entries.check();
+    const values = entriesOf({ same: '2027-11-07T01:30', moved: '2027-11-07T09:00', cleared: '' });
+    const after = Object.fromEntries(['same', 'moved', 'cleared'].map((name) => [name, values.time(name, before)]));
+    values.check();
     const changes = changesFrom({ same: before, moved: before, cleared: before }, after);
     expect(changes).to.deep.equal({ moved: '2027-11-07T14:00:00.000Z', cleared: null });
   });
@@ -75,20 +75,20 @@ describe("local times in the console's forms", () => {
   });
 
   it('keeps untouched text as it is stored', () => {
-    const entries = entriesOf({ same: ' a\nb ', changed: ' c ' });
-    expect([entries.text('same', ' a\r\nb '), entries.text('changed', 'b')]).to.deep.equal([' a\r\nb ', 'c']);
+    const values = entriesOf({ same: ' a\nb ', changed: ' c ' });
+    expect([values.text('same', ' a\r\nb '), values.text('changed', 'b')]).to.deep.equal([' a\r\nb ', 'c']);
   });
 
   it("gathers every field's fault", () => {
     process.env.TZ = 'America/New_York';
-    const entries = entriesOf({ startsAt: '2027-03-14T02:30', price: '1,299', listPrice: '19,99', claims: '{tier' });
-    expect([entries.time('startsAt'), entries.money('price', 'USD'), entries.json('claims')]).to.eql([
+    const values = entriesOf({ startsAt: '2027-03-14T02:30', price: '1,299', listPrice: '19,99', claims: '{tier' });
+    expect([values.time('startsAt'), values.money('price', 'USD'), values.json('claims')]).to.eql([
       null,
       null,
       null,
     ]);
-    expect(entries.money('listPrice', 'USD')).to.equal(1999);
-    expect(() => entries.check())
+    expect(values.money('listPrice', 'USD')).to.equal(1999);
+    expect(() => values.check())
       .to.throw(Problem)
       .that.satisfies(({ errors }) => errors.map(({ field }) => field).join() === 'startsAt,price,claims');
   });

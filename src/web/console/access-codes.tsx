@@ -6,7 +6,7 @@ import { ActionButton, Listed } from '../shared/parts.tsx';
 import { type AccessCode, admin, downloadCsv, list } from './admin.ts';
 import { CommandButton, RefusalNotice } from './command-button.tsx';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import type { Entries } from './entries.ts';
+import type { FormValues } from './form-values.ts';
 import { Field, Form } from './form.tsx';
 import { Table } from './table.tsx';
 
@@ -27,21 +27,21 @@ export function AccessCodes({ path: campaignPath }: { path: string }): VNode {
     codes.reload();
   }
 
-  async function generate(entries: Entries): Promise<void> {
+  async function generate(values: FormValues): Promise<void> {
     setNews('');
-    const json = { count: entries.count('count'), uses: entries.count('uses') };
-    entries.check();
+    const json = { count: values.count('count'), uses: values.count('uses') };
+    values.check();
     const added = await generation.send(json);
     if (!added) return;
     generation.startAnother();
     announce(added.data.length);
   }
 
-  async function add(entries: Entries): Promise<void> {
+  async function add(values: FormValues): Promise<void> {
     setNews('');
-    const typed = (entries.text('codes') ?? '').split(/[\r\n\t,;]+/).filter((code) => code.trim());
-    const uses = entries.count('uses');
-    entries.check();
+    const typed = (values.text('codes') ?? '').split(/[\r\n\t,;]+/).filter((code) => code.trim());
+    const uses = values.count('uses');
+    values.check();
     let count = 0;
     while (typed.length > 0) {
       count += (
@@ -88,7 +88,7 @@ export function AccessCodes({ path: campaignPath }: { path: string }): VNode {
       <p role="status" class={news ? 'notice good' : 'unseen'}>
         {news}
       </p>
-      <Form inline label="Find code" save={async (entries) => setWanted(entries.text('code') ?? '')}>
+      <Form inline label="Find code" save={async (values) => setWanted(values.text('code') ?? '')}>
         <Field name="code" label="Code" />
       </Form>
       <Listed from={codes} empty={wanted ? 'There is no such code.' : 'This campaign has no access codes.'}>

@@ -60,16 +60,16 @@ export async function admin<Reply>(method: string, path: string, call?: Call): P
   }
 }
 
-export function list<Entry>(path: string, query?: Call['query']): (after?: string) => Promise<Page<Entry>> {
+export function list<Row>(path: string, query?: Call['query']): (after?: string) => Promise<Page<Row>> {
   return (after) => admin('GET', path, { query: { ...query, after } });
 }
 
-export async function listAll<Entry>(path: string, query?: Call['query']): Promise<Entry[]> {
-  const read = list<Entry>(path, { ...query, limit: 1000 });
-  const entries: Entry[] = [];
+export async function listAll<Row>(path: string, query?: Call['query']): Promise<Row[]> {
+  const read = list<Row>(path, { ...query, limit: 1000 });
+  const rows: Row[] = [];
   for (let page = await read(); ; page = await read(page.next)) {
-    entries.push(...page.data);
-    if (!page.next) return entries;
+    rows.push(...page.data);
+    if (!page.next) return rows;
   }
 }
 

@@ -6,7 +6,7 @@ import { Badge, Empty, Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Campaign, campaignLink, campaignPath, list, listAll, type Sale } from './admin.ts';
 import { usualTerms } from './campaign-terms.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom, type Entries } from './entries.ts';
+import { changesFrom, type FormValues } from './form-values.ts';
 import { Field, Form } from './form.tsx';
 import { Table } from './table.tsx';
 import { readTerms, TermFields } from './term-fields.tsx';
@@ -68,18 +68,18 @@ export function EditCampaignPage({ name }: { name: string }): VNode {
 
 function CampaignForm({ campaign }: { campaign?: Campaign }): VNode {
   const creation = useCreate<Campaign>('/campaigns');
-  async function save(entries: Entries): Promise<void> {
+  async function save(values: FormValues): Promise<void> {
     const terms = {
-      title: entries.text('title', campaign?.title),
-      capacity: entries.count('capacity'),
-      limitBy: entries.text('limitBy', campaign?.limitBy),
-      imageUrl: entries.text('imageUrl', campaign?.imageUrl),
-      description: entries.text('description', campaign?.description),
+      title: values.text('title', campaign?.title),
+      capacity: values.count('capacity'),
+      limitBy: values.text('limitBy', campaign?.limitBy),
+      imageUrl: values.text('imageUrl', campaign?.imageUrl),
+      description: values.text('description', campaign?.description),
     };
-    entries.check();
+    values.check();
     const saved = await (campaign
       ? admin<Campaign>('PATCH', campaignPath(campaign.name), { json: changesFrom(campaign, terms) })
-      : creation.send({ name: entries.text('name'), ...terms }));
+      : creation.send({ name: values.text('name'), ...terms }));
     if (saved) go(campaignLink(saved.name));
   }
   return (
@@ -134,9 +134,9 @@ export function CampaignTermsPage({ name }: { name: string }): VNode {
         {(sales) => {
           const usual = usualTerms(sales, Date.now());
           if (!usual) return <Empty>This campaign has no sale that has not ended.</Empty>;
-          async function save(entries: Entries): Promise<void> {
-            const terms = readTerms(entries, usual);
-            entries.check();
+          async function save(values: FormValues): Promise<void> {
+            const terms = readTerms(values, usual);
+            values.check();
             await admin('PATCH', `${campaignPath(name)}/sales`, { json: changesFrom(usual as object, terms) });
             go(campaignLink(name));
           }

@@ -3,7 +3,7 @@ import { useContext, useEffect, useId, useRef } from 'preact/hooks';
 import type { Problem } from '../../client/index.ts';
 import { useAction } from '../shared/loading.ts';
 import type { Children } from '../shared/parts.tsx';
-import { Entries } from './entries.ts';
+import { FormValues } from './form-values.ts';
 import { useSettling } from './settling.ts';
 
 const Faults = createContext<Problem['errors']>([]);
@@ -19,7 +19,7 @@ interface FormProps extends Children {
   disabled?: boolean;
   /** It changes something even with nothing typed, so a stray click must not send it. */
   guarded?: boolean;
-  save(entries: Entries): Promise<unknown>;
+  save(values: FormValues): Promise<unknown>;
 }
 
 /** Shows each fault beside its field, and keeps what was typed. */
@@ -39,8 +39,8 @@ export function Form(props: FormProps): VNode {
       onSubmit={(event) => {
         event.preventDefault();
         if (disabled) return;
-        const entries = new Entries(new FormData(event.currentTarget));
-        action.run(async () => props.save(entries));
+        const values = new FormValues(new FormData(event.currentTarget));
+        action.run(async () => props.save(values));
       }}
     >
       <Faults.Provider value={problem?.errors ?? []}>{props.children}</Faults.Provider>

@@ -5,7 +5,7 @@ import { go } from '../shared/page.ts';
 import { Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Item, itemPath, list } from './admin.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom } from './entries.ts';
+import { changesFrom } from './form-values.ts';
 import { Field, Form } from './form.tsx';
 import { Restock } from './restock.tsx';
 import { Facts, Table } from './table.tsx';
@@ -88,18 +88,18 @@ function ItemForm({ item }: { item?: Item }): VNode {
   return (
     <Form
       label={item ? 'Save' : 'Create item'}
-      save={async (entries) => {
+      save={async (values) => {
         const details = {
-          name: entries.text('name', item?.name),
-          imageUrl: entries.text('imageUrl', item?.imageUrl),
-          description: entries.text('description', item?.description),
+          name: values.text('name', item?.name),
+          imageUrl: values.text('imageUrl', item?.imageUrl),
+          description: values.text('description', item?.description),
         };
         if (item) {
           await admin('PATCH', itemPath(item.sku), { json: changesFrom(item, details) });
           return go('/items');
         }
-        const json = { ...details, sku: entries.text('sku'), stock: entries.count('stock') };
-        entries.check();
+        const json = { ...details, sku: values.text('sku'), stock: values.count('stock') };
+        values.check();
         const created = await creation.send(json);
         if (created) go(itemLink(created.sku));
       }}

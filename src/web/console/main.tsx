@@ -79,7 +79,7 @@ function SignInPage(): VNode {
       )}
       <Form
         label="Sign in"
-        save={async (entries) => signIn(String(entries.text('token')).replace(/^ADMIN_TOKEN=/, ''))}
+        save={async (values) => signIn(String(values.text('token')).replace(/^ADMIN_TOKEN=/, ''))}
       >
         <Field
           name="token"

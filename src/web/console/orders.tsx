@@ -7,7 +7,7 @@ import { formatMoney } from '../shared/money.ts';
 import { go } from '../shared/page.ts';
 import { ActionButton, Badge, Heading, Listed } from '../shared/parts.tsx';
 import { admin, downloadCsv, isId, list } from './admin.ts';
-import { Entries } from './entries.ts';
+import { FormValues } from './form-values.ts';
 import { Field, Form } from './form.tsx';
 import { Table } from './table.tsx';
 
@@ -46,12 +46,12 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
   const search = useRef<HTMLDivElement>(null);
 
   /** Makes the list follow the form, and gives its filters. */
-  function find(entries: Entries): Record<string, string> {
+  function find(values: FormValues): Record<string, string> {
     const typed = {
       saleId,
       campaign,
-      [String(entries.text('by'))]: entries.text('text', query.get(by)),
-      status: entries.text('status'),
+      [String(values.text('by'))]: values.text('text', query.get(by)),
+      status: values.text('status'),
     };
     const wanted = new URLSearchParams(Object.entries(typed).filter(([, value]) => value) as string[][]);
     go(`/orders?${wanted}`);
@@ -63,13 +63,13 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
     <>
       <Heading title={saleId ? 'Orders of one sale' : campaign ? `Orders of ${campaign}` : 'Orders'}>
         <ActionButton
-          act={() => download(find(new Entries(new FormData(search.current?.querySelector('form') ?? undefined))))}
+          act={() => download(find(new FormValues(new FormData(search.current?.querySelector('form') ?? undefined))))}
         >
           Download CSV
         </ActionButton>
       </Heading>
       <div ref={search} class="card">
-        <Form key={String(query)} inline label="Find" save={async (entries) => find(entries)}>
+        <Form key={String(query)} inline label="Find" save={async (values) => find(values)}>
           <Field name="by" label="Find by" choices={SEARCHES} initial={by} />
           <Field name="text" label="Id" initial={query.get(by)} />
           <Field

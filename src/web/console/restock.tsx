@@ -18,10 +18,10 @@ export function Restock({ path, onDone }: { path: string; onDone(this: void): vo
         key={restocks}
         inline
         label="Restock"
-        save={async (entries) => {
+        save={async (values) => {
           setNews('');
-          const quantity = entries.count('quantity') ?? 0;
-          entries.check();
+          const quantity = values.count('quantity') ?? 0;
+          values.check();
           const restocked = await creation.send({ quantity });
           onDone();
           if (!restocked) return;

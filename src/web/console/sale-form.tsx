@@ -6,7 +6,7 @@ import { Heading, Loaded } from '../shared/parts.tsx';
 import { admin, type Campaign, type Item, isId, listAll, type Sale } from './admin.ts';
 import { usualTerms } from './campaign-terms.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom, type Entries, toTypedOptions } from './entries.ts';
+import { changesFrom, type FormValues, toTypedOptions } from './form-values.ts';
 import { Field, Form } from './form.tsx';
 import { readTerms, TermFields } from './term-fields.tsx';
 
@@ -113,14 +113,14 @@ function SaleForm({
   children?: ComponentChildren;
 }): VNode {
   const creation = useCreate<Sale>('/sales');
-  async function save(entries: Entries): Promise<void> {
+  async function save(values: FormValues): Promise<void> {
     const terms = {
-      ...readTerms(entries, template),
-      campaign: entries.text('campaign', template?.campaign),
-      options: entries.options('options', template?.options),
+      ...readTerms(values, template),
+      campaign: values.text('campaign', template?.campaign),
+      options: values.options('options', template?.options),
     };
-    const stock = !sale && { sku: entries.choice('sku'), quantity: entries.count('quantity') };
-    entries.check();
+    const stock = !sale && { sku: values.choice('sku'), quantity: values.count('quantity') };
+    values.check();
     const saved = await (sale
       ? admin<Sale>('PATCH', `/sales/${sale.id}`, { json: changesFrom(sale, terms) })
       : creation.send({ ...terms, ...stock }));

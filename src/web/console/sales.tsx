@@ -55,9 +55,9 @@ function Crowd(): VNode {
       <Form
         inline
         label="Send a crowd"
-        save={async (entries) => {
-          const json = { buyers: entries.count('buyers'), units: entries.count('units') };
-          entries.check();
+        save={async (values) => {
+          const json = { buyers: values.count('buyers'), units: values.count('units') };
+          values.check();
           const { saleId } = await api.call<{ saleId: string }>('POST', '/demo/crowds', { json, timeoutMs: 120_000 });
           go(`/sales/${saleId}`);
         }}

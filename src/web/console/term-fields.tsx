@@ -4,7 +4,7 @@ import { Problem } from '../../client/index.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { toTypedPrice } from '../shared/money.ts';
 import type { Terms } from './campaign-terms.ts';
-import { type Entries, toLocalTime } from './entries.ts';
+import { type FormValues, toLocalTime } from './form-values.ts';
 import { Check, Field } from './form.tsx';
 
 const ZONE = `In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time.`;
@@ -23,44 +23,44 @@ function earlyStarts(sale: Partial<Terms> | undefined): (EarlyStart | undefined)
 }
 
 /** One whose fields are all empty is left out. */
-function readEarlyAccess(entries: Entries, sale: Partial<Terms> | undefined): object[] {
+function readEarlyAccess(values: FormValues, sale: Partial<Terms> | undefined): object[] {
   return earlyStarts(sale)
     .map((early, index) => ({
-      startsAt: entries.time(`earlyAccess.${index}.startsAt`, early?.startsAt),
-      requireCode: entries.flag(`earlyAccess.${index}.requireCode`),
-      requireClaims: entries.json(`earlyAccess.${index}.requireClaims`),
+      startsAt: values.time(`earlyAccess.${index}.startsAt`, early?.startsAt),
+      requireCode: values.flag(`earlyAccess.${index}.requireCode`),
+      requireClaims: values.json(`earlyAccess.${index}.requireClaims`),
     }))
     .filter((early) => Object.values(early).some(Boolean));
 }
 
 /** `sale` has the values that the form began with. */
-export function readTerms(entries: Entries, sale: Partial<Terms> | undefined): object {
-  const currency = String(entries.text('currency')).toUpperCase();
+export function readTerms(values: FormValues, sale: Partial<Terms> | undefined): object {
+  const currency = String(values.text('currency')).toUpperCase();
   if (!Intl.supportedValuesOf('currency').includes(currency) && currency !== sale?.currency) {
     const errors = [{ field: 'currency', message: 'Write a code such as USD, EUR or JPY.' }];
     throw new Problem({ code: 'invalid_request', errors });
   }
-  const gate = entries.text('gate');
+  const gate = values.text('gate');
   return {
     currency,
-    price: entries.money('price', currency),
-    listPrice: entries.money('listPrice', currency),
-    startsAt: entries.time('startsAt', sale?.startsAt) ?? undefined,
-    endsAt: entries.time('endsAt', sale?.endsAt),
-    limitPerBuyer: entries.count('limitPerBuyer'),
-    payWithinSeconds: entries.count('payWithinSeconds'),
-    maxAbandonedOrders: entries.count('maxAbandonedOrders'),
-    requireClaims: entries.json('requireClaims'),
-    requireCode: entries.flag('requireCode'),
-    earlyAccess: readEarlyAccess(entries, sale),
-    listed: entries.flag('listed'),
+    price: values.money('price', currency),
+    listPrice: values.money('listPrice', currency),
+    startsAt: values.time('startsAt', sale?.startsAt) ?? undefined,
+    endsAt: values.time('endsAt', sale?.endsAt),
+    limitPerBuyer: values.count('limitPerBuyer'),
+    payWithinSeconds: values.count('payWithinSeconds'),
+    maxAbandonedOrders: values.count('maxAbandonedOrders'),
+    requireClaims: values.json('requireClaims'),
+    requireCode: values.flag('requireCode'),
+    earlyAccess: readEarlyAccess(values, sale),
+    listed: values.flag('listed'),
     gate:
       gate === 'none'
         ? null
         : {
             captcha: gate === 'captcha',
-            passesPerUnit: entries.count('gate.passesPerUnit'),
-            passSeconds: entries.count('gate.passSeconds'),
+            passesPerUnit: values.count('gate.passesPerUnit'),
+            passSeconds: values.count('gate.passSeconds'),
           },
   };
 }

@@ -53,16 +53,16 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], everyMs?: 
   return { ...(state.subject === subject && state), reload };
 }
 
-export interface Listing<Entry> extends Loading<Page<Entry>> {
+export interface Listing<Row> extends Loading<Page<Row>> {
   more(): void;
 }
 
 /** A list that grows a page at a time. A refresh reads every page that is shown. */
-export function useList<Entry>(
-  read: (after: string | undefined) => Promise<Page<Entry>>,
+export function useList<Row>(
+  read: (after: string | undefined) => Promise<Page<Row>>,
   inputs: unknown[],
   everyMs?: number,
-): Listing<Entry> {
+): Listing<Row> {
   const pages = useRef(1);
   const loading = useLoad(
     async () => {

@@ -113,10 +113,10 @@ export function Loaded<T>({
   );
 }
 
-export function Listed<Entry>(props: {
-  from: Listing<Entry>;
+export function Listed<Row>(props: {
+  from: Listing<Row>;
   empty: ComponentChildren;
-  children(entries: Entry[]): ComponentChildren;
+  children(rows: Row[]): ComponentChildren;
 }): VNode {
   return (
     <Loaded from={props.from}>

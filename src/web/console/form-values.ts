@@ -29,7 +29,7 @@ export function toTypedOptions(options: Record<string, string>): string {
 }
 
 /** What was typed into a form, as the API wants it. An empty field is null. Faults are gathered until `check`. */
-export class Entries {
+export class FormValues {
   readonly #data: FormData;
   readonly #errors: Problem['errors'] = [];
 
