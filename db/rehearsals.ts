@@ -3,9 +3,11 @@ import { type Order } from '../src/domain/order.ts';
 import { insertCampaign } from './campaigns.ts';
 import { readCartLines } from './cart-lines.ts';
 import type { Database } from './database.ts';
+import { saveDraw } from './draws.ts';
 import { insertItem } from './items.ts';
 import { lock } from './locks.ts';
 import { IS_LIVE } from './orders.ts';
+import { removeEntries } from './rehearsal-draws.ts';
 import { readSales } from './sales.ts';
 import type { Page, Session } from './session.ts';
 
@@ -14,6 +16,9 @@ export const REHEARSAL_SKU = 'doorbuster-rehearsal-';
 
 const ROWS_PER_BATCH = 1000;
 const DAY_SECONDS = 86_400;
+/** No buyer orders in such a sale, and no worker goes on with its draw. */
+const STOPPED =
+  "paused = TRUE, draw_pay_seconds = NULL, draw_closes_at = NULL, draw_status = 'open', version = version + 1";
 
 export interface Rehearsal {
   id: string;
@@ -41,7 +46,7 @@ export function readAbandoned(session: Session): Promise<Rehearsal[]> {
 export async function insertRehearsals(
   session: Session,
   rehearsals: Rehearsal[],
-  { units, lines }: { units: number; lines: number },
+  { units, lines, isDraw }: { units: number; lines: number; isDraw: boolean },
 ): Promise<void> {
   const details = { name: 'Rehearsal item', description: null, imageUrl: null, listPrice: null };
   const campaign = rehearsals.length > 1 ? (rehearsals[0] as Rehearsal).sku : null;
@@ -53,6 +58,12 @@ export async function insertRehearsals(
          price = 1999, currency = 'USD', limit_per_buyer = ?, highest_limit = ?, starts_at = NOW(), campaign_since = NOW()`,
       [id, sku, campaign, units, DAY_SECONDS, lines, lines],
     );
+    if (!isDraw) continue;
+    await session.execute('UPDATE sales SET draw_pay_seconds = pay_within_seconds WHERE id = ?', [id]);
+    await saveDraw(session, {
+      id,
+      draw: { closesAt: new Date(Date.now() + 2 * DAY_SECONDS * 1000), payWithinSeconds: DAY_SECONDS },
+    });
   }
 }
 
@@ -74,12 +85,10 @@ export async function removeRehearsal(database: Database, rehearsal: Rehearsal):
 async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<boolean> {
   const { id, sku } = rehearsal;
   await lock(session, { items: [sku] });
-  const found = await session.execute(
-    'UPDATE sales SET paused = TRUE, version = version + 1 WHERE id = ? AND sku = ? AND rehearsal',
-    [id, sku],
-  );
+  const found = await session.execute(`UPDATE sales SET ${STOPPED} WHERE id = ? AND sku = ? AND rehearsal`, [id, sku]);
   if (found === 0) return false;
   const campaign = await removeCapacity(session, id);
+  if (await removeEntries(session, id, campaign)) return true;
   if (await removeOrders(session, rehearsal)) return true;
   if (
     await session.execute('DELETE FROM stock_logs WHERE sale_id = ? AND quantity = 0 LIMIT ?', [id, ROWS_PER_BATCH])
@@ -107,6 +116,8 @@ async function removeBatch(session: Session, rehearsal: Rehearsal): Promise<bool
 async function removeCapacity(session: Session, saleId: string): Promise<string | null> {
   const [sale] = await readSales(session, [saleId]);
   if (!sale?.campaign?.startsWith(REHEARSAL_SKU)) return null;
+  // The entries of its other sales would win the units that this frees.
+  await session.execute(`UPDATE sales SET ${STOPPED} WHERE campaign = ? AND rehearsal AND NOT paused`, [sale.campaign]);
   await session.execute(
     'UPDATE campaigns SET capacity = NULL, claimed = 0, unpaid = 0, version = version + 1 WHERE name = ?',
     [sale.campaign],

@@ -28,7 +28,9 @@ async function drawBesideRush(bench: Bench, entries: number): Promise<Figures> {
     connections,
     seconds: LONGEST_RUSH_SECONDS,
     signal: stop.signal,
-    onAnswer: ({ status }) => void (status === 201 && orderedAt.push(performance.now() / 1000)),
+    onAnswer: ({ status }) => {
+      if (status === 201) orderedAt.push(performance.now() / 1000);
+    },
   });
   await sleep((BASELINE_SECONDS + 2) * 1000);
   const closedAt = performance.now() / 1000;

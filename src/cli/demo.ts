@@ -20,6 +20,7 @@ const SNEAKER_PICTURE = '/assets/demo-sneaker.svg';
 const SIZES = ['40', '41', '42', '43', '44', '45'];
 const TIERS = { Standard: 4500, Student: 2500, Supporter: 9000 };
 const SEATS = 100;
+const DRAW_MINUTES = 5;
 const EARLY_ACCESS_MS = 10 * 60_000;
 
 type DemoItem = Partial<ItemDetails> & Pick<Item, 'sku' | 'name' | 'stock'>;
@@ -77,7 +78,14 @@ async function ensureConcert(database: Database): Promise<void> {
   await ensureSales(database, { sku: 'demo-seat', name: 'Spring concert', stock: SEATS }, tiers);
 }
 
-/** Makes a single sale, a drop and a concert at the first start. Resolves to the id of the single sale. */
+async function ensureDraw({ database, clock }: Services): Promise<void> {
+  const description = `A demo draw: three pairs, for entries made in its first ${DRAW_MINUTES} minutes. Those who are not drawn stay in line.`;
+  const item = { sku: 'demo-draw', name: 'Trail Blazer Limited', description, imageUrl: SNEAKER_PICTURE, stock: 3 };
+  const closesAt = new Date(clock.now() + DRAW_MINUTES * 60_000).toISOString();
+  await ensureSales(database, item, [{ price: 21_900, quantity: item.stock, draw: { closesAt } }]);
+}
+
+/** Makes a single sale, a drop, a concert and a draw at the first start. Resolves to the id of the single sale. */
 export async function ensureDemo(services: Services): Promise<string> {
   const description = 'A demo item: twenty pairs, one for each buyer.';
   const item = {
@@ -91,6 +99,7 @@ export async function ensureDemo(services: Services): Promise<string> {
   const saleId = await ensureSales(services.database, item, [{ price: 4900, quantity: item.stock }]);
   await ensureDrop(services);
   await ensureConcert(services.database);
+  await ensureDraw(services);
   return saleId;
 }
 

@@ -41,7 +41,7 @@ Its settings, with the operator's ADMIN_TOKEN, are in ${join(stack.dataDir, 'env
 ${settings.STOREFRONT ? `\n  Storefront  ${url}/` : ''}
   Console     ${url}/admin${signIn}
 
-The storefront has a demo sale, a drop and a concert. Buy from the sale there, or here:
+The storefront has a demo sale, a drop, a concert and a draw. Buy from the sale there, or here:
 
   curl -X POST ${url}/v1/sales/${saleId}/orders -H 'Idempotency-Key: first-try' -H 'Authorization: Bearer ${token}'
 

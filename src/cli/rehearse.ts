@@ -26,13 +26,17 @@ interface Options {
   sales: string;
   lines: string;
   connections: string;
+  draw?: boolean;
   json?: boolean;
   keep?: boolean;
   chaos?: boolean;
   broker?: BrokerName;
 }
 
-type Crowd = Pick<RehearsalPlan, 'buyers' | 'units' | 'sales' | 'lines' | 'connections' | 'signal' | 'keep' | 'onOpen'>;
+type Crowd = Pick<
+  RehearsalPlan,
+  'buyers' | 'units' | 'sales' | 'lines' | 'isDraw' | 'connections' | 'signal' | 'keep' | 'onOpen'
+>;
 
 export async function rehearseCommand(options: Options): Promise<void> {
   if (options.broker && !options.chaos) throw new SetupError('--broker needs --chaos: a running instance has its own.');
@@ -54,6 +58,7 @@ export async function rehearseCommand(options: Options): Promise<void> {
     units,
     sales,
     lines,
+    isDraw: options.draw === true,
     connections,
     keep: options.keep === true,
     onOpen,

@@ -9,7 +9,7 @@ export type DrawStatus = 'open' | 'closed' | 'placing' | 'drawn';
 
 type DrawnSale = Pick<Sale, 'draw' | 'entries'>;
 
-export function takesEntries({ draw, waitlist }: Pick<Sale, 'draw' | 'waitlist'>): boolean {
+export function takesEntries({ draw, waitlist }: Record<'draw' | 'waitlist', object | null>): boolean {
   return draw !== null || waitlist !== null;
 }
 

@@ -9,6 +9,7 @@ import type { Buyers } from './buyers.ts';
 import { judgeCampaign } from './campaign-auditor.ts';
 import type { Cluster } from './cluster.ts';
 import { violationsInLifeCycle } from './life-cycle.ts';
+import { judgeLine } from './line-judge.ts';
 import { earlyExpiries, GRACE_MS, outageAtDeadline } from './long-outages.ts';
 import type { Operator } from './operator.ts';
 import { type OrderRecord, pathOf } from './order-history.ts';
@@ -124,8 +125,9 @@ export async function judge(cluster: Cluster, log: RunLog) {
       for (const found of await judgeSale(cluster, offer, own)) violations.push(`sale ${offer.id}: ${found}`);
     }
   }
-  for (const offer of log.campaigns) {
-    const judged = await judgeCampaign((...query) => cluster.sql(...query), offer);
+  const sql = (statement: string, ...values: unknown[]) => cluster.sql(statement, ...values);
+  for (const offer of [...log.campaigns, ...log.lines]) {
+    const judged = await ('told' in offer ? judgeLine(sql, offer, log) : judgeCampaign(sql, offer));
     violations.push(...judged.violations, ...earlyExpiries(judged.orders, log));
     for (const order of judged.orders) {
       const path = pathOf(order).map(({ status }) => status);
@@ -138,7 +140,7 @@ export async function judge(cluster: Cluster, log: RunLog) {
   }
   for (const id of histories.keys()) violations.push(`order ${id} was heard of, but is not stored`);
   const [{ sales }] = await cluster.sql('SELECT COUNT(*) AS sales FROM sales');
-  const asked = offers.length + log.campaigns.flatMap(({ saleIds }) => saleIds).length;
+  const asked = offers.length + [...log.campaigns, ...log.lines].flatMap(({ saleIds }) => saleIds).length;
   if (sales !== asked) violations.push(`${asked} sales were asked for, and ${sales} were made`);
 }
 

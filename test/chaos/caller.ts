@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Outcome } from '../support/client.ts';
+import { ADMIN_TOKEN } from '../support/tokens.ts';
 import type { Reply, Request } from './connection-pool.ts';
 import type { InstanceSlot } from './instance-slot.ts';
 import type { Random } from './random.ts';
@@ -110,4 +111,8 @@ export class Caller {
 /** Keeps only what the auditor and the payer need, as a long run holds half a million of these. */
 function ordered({ id, quantity, unitPrice, payBy }: any): Outcome {
   return { status: 'ordered', order: { id, quantity, unitPrice, payBy: Date.parse(payBy) } };
+}
+
+export function admin(method: Request['method'], path: string, json: object, key?: string): Request {
+  return { method, path: `/v1/admin${path}`, token: ADMIN_TOKEN, json, key };
 }

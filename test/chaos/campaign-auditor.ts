@@ -22,7 +22,10 @@ const describe = (lines: any[]) =>
     .sort()
     .join();
 
-export async function readCampaignRows(sql: Sql, { name, saleIds }: CampaignOffer): Promise<CampaignRows> {
+export async function readCampaignRows(
+  sql: Sql,
+  { name, saleIds }: Pick<CampaignOffer, 'name' | 'saleIds'>,
+): Promise<CampaignRows> {
   const [[campaign], orders, payments, codes] = await Promise.all([
     sql('SELECT * FROM campaigns WHERE name = ?', name),
     sql('SELECT * FROM orders WHERE sale_id IN (?)', saleIds),
@@ -89,16 +92,22 @@ export function* violationsInCampaignRun(offer: CampaignOffer, { campaign, order
   }
 }
 
+/** For the sales of a campaign whose one item has its name. */
+export async function violationsInSales(sql: Sql, { name }: { name: string }, all: OrderRecord[]) {
+  const found: string[] = [];
+  const [item] = await sql('SELECT * FROM items WHERE sku = ?', name);
+  for (const sale of await sql('SELECT * FROM sales WHERE campaign = ?', name)) {
+    const logs = await sql('SELECT id, status, quantity FROM stock_logs WHERE sale_id = ?', sale.id);
+    const orders = all.filter((order) => order.sale_id === sale.id);
+    found.push(...violationsInRows({ sale, item, orders, logs, itemUnits: liveUnits(all) }, sale.quantity));
+  }
+  return found;
+}
+
 /** Gives the violations, and the orders that it has judged. */
 export async function judgeCampaign(sql: Sql, offer: CampaignOffer) {
   const rows = await readCampaignRows(sql, offer);
-  const found = [...violationsInCampaignRun(offer, rows)];
-  const [item] = await sql('SELECT * FROM items WHERE sku = ?', offer.name);
-  for (const sale of await sql('SELECT * FROM sales WHERE campaign = ?', offer.name)) {
-    const logs = await sql('SELECT id, status, quantity FROM stock_logs WHERE sale_id = ?', sale.id);
-    const orders = rows.orders.filter((order) => order.sale_id === sale.id);
-    found.push(...violationsInRows({ sale, item, orders, logs, itemUnits: liveUnits(rows.orders) }, offer.capacity));
-  }
+  const found = [...violationsInCampaignRun(offer, rows), ...(await violationsInSales(sql, offer, rows.orders))];
   return { violations: found.map((violation) => `campaign ${offer.name}: ${violation}`), orders: rows.orders };
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
 import { atOnce } from '../support/wait.ts';
-import type { Caller } from './caller.ts';
+import { admin, type Caller } from './caller.ts';
 import type { Request } from './connection-pool.ts';
 import type { Random } from './random.ts';
 import type { CampaignOffer, CartIntent, RunLog } from './run-log.ts';
@@ -11,10 +11,6 @@ const PERSONS = 30;
 /** A campaign is replaced after this many refusals. */
 const LATE_BUYERS = 150;
 const CLOSING_CODE = 'CLOSING';
-
-function admin(method: Request['method'], path: string, json: object, key?: string): Request {
-  return { method, path: `/v1/admin${path}`, token: ADMIN_TOKEN, json, key };
-}
 
 /** Runs one campaign after another: three tiers of one item share a capacity, persons have several accounts, and some need codes. */
 export class CampaignCrowd {

@@ -23,6 +23,10 @@ export async function followFeed(caller: Caller, log: RunLog, over: AbortSignal)
       if (Number(id) <= lastId) log.violations.push(`event ${id} came after event ${lastId}`);
       lastId = Number(id);
       log.events.add(type);
+      if (type.startsWith('entry.')) {
+        log.entryEvents.set(data.id, [...(log.entryEvents.get(data.id) ?? []), data.status]);
+        continue;
+      }
       const history = log.historyOf(data.id);
       if (type === 'payment.unmatched') history.unmatched.announced.push(data.payment.paymentId);
       else if (type === 'payment.refund_due') history.events.push({ name: data.refund.paymentId, seenAt });

@@ -33,6 +33,8 @@ export function closingFigures({ log, seconds, unitsBoughtAfter, ownDelayMs, rep
     row('Campaigns with a capacity', log.campaigns.length),
     row('Answers about carts', log.carts.total),
     ...breakdown(log.carts.counts),
+    row('Lines with a draw and a waiting list', log.lines.length),
+    ...breakdown(log.inLines.counts),
     row('Restocks', log.restocks),
     row('Order requests', log.attempts),
     row('Orders', log.orders),

@@ -62,6 +62,14 @@ export interface CampaignOffer {
   refusals: number;
 }
 
+/** A draw, a waiting list and a plain sale that share a capacity. */
+export interface LineOffer extends Pick<CampaignOffer, 'name' | 'capacity' | 'saleIds'> {
+  /** By id, the entries that buyers were told of. The status is there if they were told that it has ended. */
+  told: Map<string, { buyer: string; quantity: number; status?: string }>;
+  /** The orders that have been seen in it. */
+  turns: Set<string>;
+}
+
 export class Tally {
   readonly counts: Record<string, number> = {};
   total = 0;
@@ -78,6 +86,11 @@ export class RunLog {
   readonly campaigns: CampaignOffer[] = [];
   /** The answers to carts, and to their transitions. */
   readonly carts = new Tally();
+  readonly lines: LineOffer[] = [];
+  /** The answers to the buyers and the operator of the lines. */
+  readonly inLines = new Tally();
+  /** By entry, its status in each of its events. */
+  readonly entryEvents = new Map<string, string[]>();
   readonly violations: string[] = [];
   readonly faults = new Tally();
   readonly refusals = new Tally();

@@ -10,6 +10,8 @@ import { CampaignCrowd } from './campaign-crowd.ts';
 import { Cluster, INSTANCES } from './cluster.ts';
 import { shortFaults } from './faults.ts';
 import { FollowUp } from './follow-up.ts';
+import { LineCrowd } from './line-crowd.ts';
+import { awaitLosers } from './line-judge.ts';
 import { longOutages } from './long-outages.ts';
 import { Operator } from './operator.ts';
 import { Random } from './random.ts';
@@ -20,6 +22,7 @@ import { dealFaults } from './schedule.ts';
 const BUYERS_PER_INSTANCE = 200;
 const BUYERS_AT_THE_GATE = 30;
 const BUYERS_OF_CARTS = 30;
+const BUYERS_IN_LINES = 20;
 
 /** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
 export interface Plan {
@@ -61,6 +64,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
       dealFaults({ kinds, first: plan.first ?? [], slots: cluster.slots }, log, stream('faults'), over),
       log.watch('the operator', () => operator.work(over)),
       log.watch('the campaigns', () => campaigns.work(BUYERS_OF_CARTS, over)),
+      log.watch('the lines', () => new LineCrowd(caller, log, stream('lines')).work(BUYERS_IN_LINES, over)),
       log.watch('sampling', () => sample(cluster, log, operator.openSales, over)),
       atOnce(INSTANCES * BUYERS_PER_INSTANCE, (index) =>
         log.watch('a buyer', () => buyers.queueAt(cluster.slots[index % INSTANCES]!, operator.openSales, over)),
@@ -80,6 +84,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
       unitsBoughtAfter = await buyTheRest(cluster, log, buyers, operator);
       await campaigns.buyTheRest((offer) => liveUnitsOfCampaign((...query) => cluster.sql(...query), offer));
     });
+    await log.watch('ending the entries', () => awaitLosers((...query) => cluster.sql(...query)));
     lastOrder.abort();
     await Promise.all([reading, log.watch('the lists of payments', () => readPaymentLists(caller, log))]);
     ownDelay.disable();

@@ -15,9 +15,22 @@ describe('doorbuster rehearse', () => {
     `rehearse --url ${shop.instances[0]!.url} --connections 32 --buyers ${buyers} --units ${units}`.split(' ');
   const rows = () =>
     Promise.all(
-      ['items', 'sales', 'orders', 'stock_logs', 'campaigns', 'carts', 'cart_lines'].map((table) =>
-        shop.sql(`SELECT * FROM ${table}`),
-      ),
+      [
+        'items',
+        'sales',
+        'orders',
+        'stock_logs',
+        'campaigns',
+        'carts',
+        'cart_lines',
+        'entries',
+        'entry_counts',
+        'entry_lines',
+        'line_places',
+        'line_demand',
+        'line_departures',
+        'draws',
+      ].map((table) => shop.sql(`SELECT * FROM ${table}`)),
     );
   const rushedOrders = () => shop.sql("SELECT id FROM orders WHERE item_name = 'Rehearsal item' LIMIT 1500");
   let shopRows: unknown;
@@ -53,6 +66,25 @@ describe('doorbuster rehearse', () => {
       expect(JSON.parse(stdout), stderr).to.deep.include({ ok: true, orders, problems: [] });
       await expectShopAsBefore();
     }
+  });
+
+  it('rehearses a draw, alone or over sales that share a capacity', async () => {
+    const { stdout, stderr } = await shop.run([...args(2500, 20), '--draw']);
+    expect(stdout, stderr)
+      .to.include('Entries   2,500')
+      .and.include('20 of 20 units')
+      .and.include('ok: every promise holds');
+    const shared = await shop.run([...args(100, 20), '--draw', '--sales', '3', '--json']);
+    expect(JSON.parse(shared.stdout), shared.stderr).to.deep.include({ ok: true, orders: 20, problems: [] });
+    await expectShopAsBefore();
+  });
+
+  it('exits 1 when a draw is not stored as its seed gives it', async () => {
+    await shop.sql('CREATE TRIGGER fault BEFORE INSERT ON line_places FOR EACH ROW SET NEW.number = 31 - NEW.number');
+    const { code, stdout } = await shop.run([...args(30, 5), '--draw']).finally(() => shop.sql('DROP TRIGGER fault'));
+    expect(code).to.equal(1);
+    expect(stdout).to.include('wrong_draw').and.include('line_jumped');
+    await expectShopAsBefore();
   });
 
   it('exits 1 when orders are not stored as they were told', async () => {

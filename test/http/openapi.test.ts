@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import { Campaigns } from '../support/campaigns.ts';
 import { useDeployment } from '../support/deployment.ts';
+import { Entries } from '../support/entries.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
 import { atOnce, eventually, secondsFromNow } from '../support/wait.ts';
@@ -78,6 +79,19 @@ describe('/openapi.json', () => {
     return paid;
   }
 
+  async function makeDraw() {
+    const entries = new Entries(shop);
+    const sale = await entries.draw({ quantity: 1, waitlist: {} });
+    const [winner, leaver, bot] = await atOnce(3, (index) =>
+      entries.enter(sale, { buyer: ['ann', 'bob', 'cy'][index] }),
+    );
+    await Promise.all([entries.withdraw(leaver), entries.reject(bot)]);
+    expectProblem(await shop.order(sale), 409, 'draw_only');
+    await entries.close(sale);
+    await entries.orderOf(winner);
+    return winner;
+  }
+
   async function visitGates() {
     const gated = await shop.sale({ quantity: 1, gate: { passesPerUnit: 1 } });
     for (const buyer of ['ann', 'bob']) await asBuyer('POST', `/v1/sales/${gated.id}/passes`, buyer);
@@ -105,16 +119,20 @@ describe('/openapi.json', () => {
 
   it('is true of every kind of success that it lists', async () => {
     const sale = await stockTheShop();
-    const [order] = await Promise.all([takeEveryTransition(sale), visitGates()]);
+    const [order, entry] = await Promise.all([takeEveryTransition(sale), makeDraw(), visitGates()]);
     const cart = await sellCarts(sale);
     await plantFailures();
 
     for (const { method, template, tags } of document.operations) {
       if (method !== 'get' || template.includes('{ticket}')) continue;
       const path = template
+        .replace('{id}/draw', `${entry.saleId}/draw`)
         .replace('{sku}', sale.sku)
         .replace('{name}', 'spring')
-        .replace('{id}', { orders: order, carts: cart, sales: sale }[template.split('/{id}')[0].split('/').at(-1)]?.id);
+        .replace(
+          '{id}',
+          { orders: order, carts: cart, sales: sale, entries: entry }[template.split('/{id}')[0].split('/').at(-1)]?.id,
+        );
       const token = tags.includes('operator') ? ADMIN_TOKEN : tokenFor('ann');
       const { headers } = await eventually(async () => {
         const answer = await shop.call('GET', path, { token });
@@ -123,7 +141,7 @@ describe('/openapi.json', () => {
       });
       if (headers.etag) await expectUnchanged(path);
     }
-    for (const path of ['/orders', '/campaigns/spring/codes']) {
+    for (const path of ['/orders', '/entries', '/campaigns/spring/codes']) {
       await shop.admin('GET', path, undefined, { headers: { accept: 'text/csv' } });
     }
     expect([...document.unseen]).to.deep.equal([]);

@@ -7,8 +7,17 @@ type Sql = (statement: string, ...values: unknown[]) => Promise<any[]>;
 /** A transaction stores its events by type, so those of one moment are put back in the order that they were decided in. */
 const DECIDED_FIRST = ['entry.lost', 'order.paid'];
 
-async function readEvents(sql: Sql, subjects: Set<string>) {
-  const rows = await sql('SELECT type, subjects, created_at AS at FROM events ORDER BY id');
+async function readEvents(sql: Sql, subjects: Map<string, any>) {
+  const times = [...subjects.values()].flatMap((row) =>
+    Object.entries(row).flatMap(([name, time]) => (time && name.endsWith('_at') ? [Number(time)] : [])),
+  );
+  const span = [Math.min, Math.max].map(
+    (pick) => new Date(times.reduce((one, other) => pick(one, other), times[0] ?? 0)),
+  );
+  const rows = await sql(
+    'SELECT type, subjects, created_at AS at FROM events WHERE created_at BETWEEN ? AND ? ORDER BY id',
+    ...span,
+  );
   const own = rows
     .map((row) => ({ ...row, ids: row.subjects.split(',').filter((id) => subjects.has(id)) }))
     .filter(({ ids }) => ids.length > 0);
@@ -54,7 +63,7 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
     ['entries', 'orders'].map((table) => sql(`SELECT * FROM ${table} WHERE sale_id IN (?)`, saleIds)),
   );
   const rows = new Map([...entryRows, ...orderRows].map((row) => [row.id, row]));
-  const events = await readEvents(sql, new Set(rows.keys()));
+  const events = await readEvents(sql, rows);
   const arrivals = events.filter(({ type }) => type === 'entry.created').map(({ id }) => id);
   const line = [...new Set([...drawnOrder(sales, entryRows), ...arrivals])].map((id) => rows.get(id));
   const wonOrders = new Set(entryRows.map((entry) => entry.order_id));

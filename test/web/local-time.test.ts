@@ -82,11 +82,7 @@ describe("local times in the console's forms", () => {
   it("gathers every field's fault", () => {
     process.env.TZ = 'America/New_York';
     const values = entriesOf({ startsAt: '2027-03-14T02:30', price: '1,299', listPrice: '19,99', claims: '{tier' });
-    expect([values.time('startsAt'), values.money('price', 'USD'), values.json('claims')]).to.eql([
-      null,
-      null,
-      null,
-    ]);
+    expect([values.time('startsAt'), values.money('price', 'USD'), values.json('claims')]).to.eql([null, null, null]);
     expect(values.money('listPrice', 'USD')).to.equal(1999);
     expect(() => values.check())
       .to.throw(Problem)

@@ -14,14 +14,16 @@ export interface BuyersPlan {
   saleIds: string[];
   /** More than one make a cart. */
   lines: number;
+  /** The buyers enter a draw, in place of ordering. */
+  isDraw: boolean;
   connections: number;
   signal: AbortSignal;
 }
 
 /** Numbered buyers who each send one key until it has a final answer. A request is made only as it is sent. */
 export class Buyers {
-  /** The orders that each winner was told of. */
-  readonly orderIds = new Map<number, string[]>();
+  /** The orders, or in a draw the entry, that each buyer was told of. */
+  readonly toldIds = new Map<number, string[]>();
   readonly refusals: Record<string, number> = {};
   /** Answers that were not final. */
   readonly retries: Record<string, number> = {};
@@ -36,8 +38,8 @@ export class Buyers {
     this.#sign = tokenSigner(plan.login);
   }
 
-  get ordersTold(): number {
-    return this.orderIds.size * this.#plan.lines;
+  get told(): number {
+    return this.toldIds.size * this.#plan.lines;
   }
 
   /** Scattered, as a shop's ids are: ascending ones would be easy on MySQL's indexes. */
@@ -84,7 +86,7 @@ export class Buyers {
   }
 
   *#requests(instance: string, buyers: Uint32Array, sentAt: Map<number, number>): Generator<Buffer> {
-    const { saleIds, lines } = this.#plan;
+    const { saleIds, lines, isDraw } = this.#plan;
     // Each buyer begins at another sale, so carts overlap in every order.
     const choices = saleIds.map((saleId, first) => {
       const cart = Array.from({ length: lines }, (_, line) => ({
@@ -93,7 +95,7 @@ export class Buyers {
       }));
       return lines > 1
         ? { url: new URL('/v1/carts', instance), json: { lines: cart } }
-        : { url: new URL(`/v1/sales/${saleId}/orders`, instance), json: { quantity: 1 } };
+        : { url: new URL(`/v1/sales/${saleId}/${isDraw ? 'entries' : 'orders'}`, instance), json: { quantity: 1 } };
     });
     for (const [index, buyer] of buyers.entries()) {
       const headers = { Authorization: `Bearer ${this.#sign(this.idOf(buyer))}`, 'Idempotency-Key': String(buyer) };
@@ -111,7 +113,7 @@ export class Buyers {
     if (final) this.decided++;
     if (status === 201) {
       const reply = JSON.parse(answer.body()) as { id: string; orders?: { id: string }[] };
-      this.orderIds.set(
+      this.toldIds.set(
         buyer,
         (reply.orders ?? [reply]).map(({ id }) => id),
       );

@@ -21,7 +21,7 @@ export async function compareOrders(
       const { data, next } = await database.use((session) => readStored(session, saleId, after));
       for (const { id, buyerId, idempotencyKey } of data) {
         const buyer = Number(idempotencyKey);
-        if (buyers.orderIds.get(buyer)?.includes(id) && buyers.idOf(buyer) === buyerId) matching++;
+        if (buyers.toldIds.get(buyer)?.includes(id) && buyers.idOf(buyer) === buyerId) matching++;
       }
       stored += data.length;
       after = next ?? undefined;
@@ -29,7 +29,7 @@ export async function compareOrders(
   }
 
   const problems: string[] = [];
-  const told = buyers.ordersTold;
+  const told = buyers.told;
   if (stored !== expected) problems.push(`wrong_count: ${stored} orders are stored, not ${expected}`);
   if (told > matching) problems.push(`lost_order: ${told - matching} buyers' orders are not stored as they were told`);
   if (stored > matching)

@@ -13,6 +13,7 @@ import type { Victim } from './chaos-stack.ts';
 import { checkInstance } from './check-instance.ts';
 import type { Login } from './crowd.ts';
 import { auditOnceSettled, compareOrders } from './judge.ts';
+import { closeAndAwait, compareDraws } from './rehearse-draw.ts';
 import type { Kill, Report } from './report.ts';
 
 const STALL_SECONDS = 90;
@@ -29,6 +30,8 @@ export interface RehearsalPlan {
   sales: number;
   /** With more than one, each buyer orders a cart with one unit of so many sales. */
   lines: number;
+  /** The buyers enter a draw for the units, which is then closed and checked. */
+  isDraw: boolean;
   connections: number;
   victims: Victim[];
   signal: AbortSignal;
@@ -69,10 +72,14 @@ async function rushAndJudge(database: Database, saleIds: string[], plan: Rehears
   );
   const failure = new AbortController();
   const crowd = new Buyers({ ...plan, saleIds, signal: AbortSignal.any([plan.signal, failure.signal]) });
-  const progress = watch(crowd, buyers, failure);
+  const progress = watch(crowd, plan, failure);
   const startedAt = performance.now();
   const kills = await sendInWaves(crowd, plan, failure).finally(() => clearInterval(progress));
   const seconds = secondsSince(startedAt);
+
+  if (plan.isDraw) console.error('Drawing.');
+  const expected = winnersOf(plan) * plan.lines;
+  const drawing = plan.isDraw && (await closeAndAwait(database, saleIds, Math.min(expected, crowd.told), plan.signal));
 
   console.error('Auditing.');
   const audited = new Set<string>();
@@ -80,9 +87,10 @@ async function rushAndJudge(database: Database, saleIds: string[], plan: Rehears
     for (const problem of await auditOnceSettled(database, saleId, plan.sweepAfterSeconds, plan.signal))
       audited.add(problem);
   }
-  const { stored, problems } = await compareOrders(database, saleIds, crowd, winnersOf(plan) * plan.lines);
+  const { stored, problems } = await (drawing ? compareDraws : compareOrders)(database, saleIds, crowd, expected);
   problems.push(...audited);
   const { latencyMicros: latency, refusals, retries, lastOrderAt } = crowd;
+  const toldPerSecond = lastOrderAt && Math.round(((drawing ? crowd.told : stored) * 1000) / (lastOrderAt - startedAt));
   return {
     ok: problems.length === 0,
     buyers,
@@ -90,7 +98,8 @@ async function rushAndJudge(database: Database, saleIds: string[], plan: Rehears
     connections,
     seconds,
     orders: stored,
-    ordersPerSecond: lastOrderAt && Math.round((stored * 1000) / (lastOrderAt - startedAt)),
+    ordersPerSecond: drawing ? Math.round(stored / drawing.secondsToOrders) : toldPerSecond,
+    ...(drawing && { draw: { entries: crowd.told, entriesPerSecond: toldPerSecond, ...drawing } }),
     buyersPerSecond: Math.round(buyers / seconds),
     refusals,
     retries,
@@ -112,7 +121,7 @@ async function sendInWaves(crowd: Buyers, plan: RehearsalPlan, failure: AbortCon
 
   async function kill(victim: Victim): Promise<void> {
     const killedAt = performance.now();
-    const moment = { part: victim.name, atSeconds: secondsSince(startedAt), ordered: crowd.ordersTold };
+    const moment = { part: victim.name, atSeconds: secondsSince(startedAt), ordered: crowd.told };
     console.error(`Killing ${victim.name}.`);
     await victim.crash();
     kills.push({ ...moment, downSeconds: secondsSince(killedAt) });
@@ -122,7 +131,7 @@ async function sendInWaves(crowd: Buyers, plan: RehearsalPlan, failure: AbortCon
     let back: Promise<void> | undefined;
     try {
       await crowd.send(index * wave, (index + 1) * wave, () => {
-        if (crowd.orderIds.size >= (index + 0.5) * wave) back ??= kill(victim).catch((error) => failure.abort(error));
+        if (crowd.toldIds.size >= (index + 0.5) * wave) back ??= kill(victim).catch((error) => failure.abort(error));
       });
     } finally {
       await back;
@@ -133,13 +142,13 @@ async function sendInWaves(crowd: Buyers, plan: RehearsalPlan, failure: AbortCon
 }
 
 /** Shows progress, and gives up when there is none. */
-function watch(crowd: Buyers, buyers: number, failure: AbortController): NodeJS.Timeout {
+function watch(crowd: Buyers, { buyers, isDraw }: RehearsalPlan, failure: AbortController): NodeJS.Timeout {
   let decided = 0;
   let idleSeconds = 0;
   return setInterval(() => {
     idleSeconds = crowd.decided === decided ? idleSeconds + 1 : 0;
     decided = crowd.decided;
-    console.error(`${decided} of ${buyers} buyers answered, ${crowd.ordersTold} orders`);
+    console.error(`${decided} of ${buyers} buyers answered, ${crowd.told} ${isDraw ? 'entries' : 'orders'}`);
     if (idleSeconds < STALL_SECONDS) return;
     failure.abort(new SetupError(`No buyer got a final answer for ${STALL_SECONDS} s. Check the instance's log.`));
   }, 1000);

@@ -6,8 +6,8 @@ import { ActionButton, Listed } from '../shared/parts.tsx';
 import { type AccessCode, admin, downloadCsv, list } from './admin.ts';
 import { CommandButton, RefusalNotice } from './command-button.tsx';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import type { FormValues } from './form-values.ts';
 import { Field, Form } from './form.tsx';
+import type { FormValues } from './form-values.ts';
 import { Table } from './table.tsx';
 
 /** So many codes of the greatest length fit in one request. Adding a code again changes nothing, so a retry is safe. */

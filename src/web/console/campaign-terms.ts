@@ -14,6 +14,8 @@ const TERM_NAMES = {
   requireClaims: 'required claims',
   requireCode: 'access code',
   gate: 'gate',
+  draw: 'draw',
+  waitlist: 'waiting list',
   listed: 'listing',
 } as const;
 

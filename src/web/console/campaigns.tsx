@@ -6,8 +6,8 @@ import { Badge, Empty, Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Campaign, campaignLink, campaignPath, list, listAll, type Sale } from './admin.ts';
 import { usualTerms } from './campaign-terms.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom, type FormValues } from './form-values.ts';
 import { Field, Form } from './form.tsx';
+import { changesFrom, type FormValues } from './form-values.ts';
 import { Table } from './table.tsx';
 import { readTerms, TermFields } from './term-fields.tsx';
 

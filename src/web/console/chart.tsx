@@ -7,6 +7,13 @@ import { formatCount } from '../shared/format.ts';
 const HEIGHT = 220;
 const compact = new Intl.NumberFormat(undefined, { notation: 'compact', maximumSignificantDigits: 3 });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const calendar = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: 'numeric',
+  hourCycle: 'h23',
+});
 const darkness = matchMedia('(prefers-color-scheme: dark)');
 
 interface Props {
@@ -14,7 +21,7 @@ interface Props {
   /** What the picture says, for those who cannot see it. */
   summary: string;
   /** Says why the lines have gaps, if they have any. */
-  gapNote: string;
+  gapNote?: string;
   /** In seconds since 1970. */
   times: number[];
   lines: { label: string; colour: string; values: (number | null)[] }[];
@@ -22,6 +29,11 @@ interface Props {
 
 function colour(name: string, alpha = ''): () => string {
   return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim() + alpha;
+}
+
+/** Over more than half a day, the time alone would not say which day is meant. */
+function formatTick({ data: [times] }: UPlot, seconds: number): string {
+  return (Number(times[times.length - 1]) - Number(times[0]) > 43_200 ? calendar : clock).format(seconds * 1000);
 }
 
 function isolated(values: ArrayLike<number | null | undefined>): number[] {
@@ -45,7 +57,7 @@ export function Chart({ title, summary, gapNote, times, lines }: Props): VNode {
         cursor: { drag: { x: false, y: false } },
         scales: { y: { range: (_, _min, max) => [0, Math.max(4, 1.1 * (max || 0))] } },
         axes: [
-          { ...axis, space: 90, size: 30, values: (_, ticks) => ticks.map((tick) => clock.format(tick * 1000)) },
+          { ...axis, space: 90, size: 30, values: (self, ticks) => ticks.map((tick) => formatTick(self, tick)) },
           {
             ...axis,
             size: 44,
@@ -53,7 +65,7 @@ export function Chart({ title, summary, gapNote, times, lines }: Props): VNode {
           },
         ],
         series: [
-          { label: 'Time', value: (_, time) => (time ? clock.format(time * 1000) : '–') },
+          { label: 'Time', value: (self, time) => (time ? formatTick(self, time) : '–') },
           ...lines.map(
             (line): UPlot.Series => ({
               label: line.label,

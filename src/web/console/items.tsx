@@ -5,8 +5,8 @@ import { go } from '../shared/page.ts';
 import { Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Item, itemPath, list } from './admin.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom } from './form-values.ts';
 import { Field, Form } from './form.tsx';
+import { changesFrom } from './form-values.ts';
 import { Restock } from './restock.tsx';
 import { Facts, Table } from './table.tsx';
 

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { takesEntries } from '../../domain/draw.ts';
 import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { ActionButton, Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { type Audit, admin, type Pulse, type Sale, type WaitingRoom } from './admin.ts';
 import { CommandButton } from './command-button.tsx';
+import { EntryFigures } from './entry-figures.tsx';
 import { useFresh } from './fresh.ts';
 import { CampaignNotice } from './live-campaign.tsx';
 import { HealthPanels, SalePanels } from './pipeline.tsx';
@@ -66,6 +68,11 @@ export function LiveSalePage({ id }: { id: string }): VNode {
               <a class="button" href={`#/orders?saleId=${id}`}>
                 Orders
               </a>
+              {takesEntries(shown) && (
+                <a class="button" href={`#/entries?saleId=${id}`}>
+                  Entries
+                </a>
+              )}
               {shown.rehearsal && (
                 <a class="button" href={`#/refunds?saleId=${id}`}>
                   Refunds
@@ -92,6 +99,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
                 ...(gated ? roomFigures(freshRoom) : []),
               ]}
             />
+            {takesEntries(shown) && <EntryFigures sale={shown} />}
             {pulse.value && !freshPulse && !pulse.problem && (
               <p class="notice warn">The charts have stopped, and are waiting for new figures.</p>
             )}

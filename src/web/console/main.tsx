@@ -5,6 +5,7 @@ import { followPlace, options, place } from '../shared/page.ts';
 import { Heading, NotFound, Shell } from '../shared/parts.tsx';
 import { isId, signIn, signOut, token, tokenRefused } from './admin.ts';
 import { CampaignsPage, CampaignTermsPage, EditCampaignPage, NewCampaignPage } from './campaigns.tsx';
+import { EntriesPage } from './entries.tsx';
 import { Field, Form } from './form.tsx';
 import { ItemPage, ItemsPage, NewItemPage } from './items.tsx';
 import { LiveCampaignPage } from './live-campaign.tsx';
@@ -21,6 +22,7 @@ const LINKS: [string, string][] = [
   ['campaigns', 'Campaigns'],
   ['items', 'Items'],
   ['orders', 'Orders'],
+  ['entries', 'Entries'],
   ['refunds', 'Refunds'],
   ['webhooks', 'Webhooks'],
 ];
@@ -59,6 +61,8 @@ function CurrentPage(): VNode {
       return <OrdersPage query={query} />;
     case 'orders/:id':
       return <OrderPage key={id} id={id} />;
+    case 'entries':
+      return <EntriesPage query={query} />;
     case 'refunds':
       return <RefundsPage saleId={query.get('saleId') ?? undefined} />;
     case 'webhooks':
@@ -77,10 +81,7 @@ function SignInPage(): VNode {
           That is not this service's ADMIN_TOKEN.
         </p>
       )}
-      <Form
-        label="Sign in"
-        save={async (values) => signIn(String(values.text('token')).replace(/^ADMIN_TOKEN=/, ''))}
-      >
+      <Form label="Sign in" save={async (values) => signIn(String(values.text('token')).replace(/^ADMIN_TOKEN=/, ''))}>
         <Field
           name="token"
           label="Operator's token"

@@ -1,14 +1,12 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
 import { type Order, type Page, Problem } from '../../client/index.ts';
-import { formatCount, formatTime, inWords } from '../shared/format.ts';
+import { formatCount, formatTime } from '../shared/format.ts';
 import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
-import { go } from '../shared/page.ts';
-import { ActionButton, Badge, Heading, Listed } from '../shared/parts.tsx';
+import { Badge, Listed } from '../shared/parts.tsx';
 import { admin, downloadCsv, isId, list } from './admin.ts';
-import { FormValues } from './form-values.ts';
-import { Field, Form } from './form.tsx';
+import { Field } from './form.tsx';
+import { Search, statusChoices } from './search.tsx';
 import { Table } from './table.tsx';
 
 const STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired'] satisfies Order['status'][];
@@ -43,43 +41,25 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
     String(query),
   ]);
   const by = SEARCHES.find(([name]) => query.has(name))?.[0] ?? 'id';
-  const search = useRef<HTMLDivElement>(null);
-
-  /** Makes the list follow the form, and gives its filters. */
-  function find(values: FormValues): Record<string, string> {
-    const typed = {
-      saleId,
-      campaign,
-      [String(values.text('by'))]: values.text('text', query.get(by)),
-      status: values.text('status'),
-    };
-    const wanted = new URLSearchParams(Object.entries(typed).filter(([, value]) => value) as string[][]);
-    go(`/orders?${wanted}`);
-    orders.reload();
-    return Object.fromEntries(wanted);
-  }
-
   return (
     <>
-      <Heading title={saleId ? 'Orders of one sale' : campaign ? `Orders of ${campaign}` : 'Orders'}>
-        <ActionButton
-          act={() => download(find(new FormValues(new FormData(search.current?.querySelector('form') ?? undefined))))}
-        >
-          Download CSV
-        </ActionButton>
-      </Heading>
-      <div ref={search} class="card">
-        <Form key={String(query)} inline label="Find" save={async (values) => find(values)}>
-          <Field name="by" label="Find by" choices={SEARCHES} initial={by} />
-          <Field name="text" label="Id" initial={query.get(by)} />
-          <Field
-            name="status"
-            label="Status"
-            initial={status}
-            choices={[['', 'Any'], ...STATUSES.map((code): [string, string] => [code, inWords(code)])]}
-          />
-        </Form>
-      </div>
+      <Search
+        title={saleId ? 'Orders of one sale' : campaign ? `Orders of ${campaign}` : 'Orders'}
+        path="/orders"
+        query={query}
+        filtersIn={(values) => ({
+          saleId,
+          campaign,
+          [String(values.text('by'))]: values.text('text', query.get(by)),
+          status: values.text('status'),
+        })}
+        onFind={() => orders.reload()}
+        download={download}
+      >
+        <Field name="by" label="Find by" choices={SEARCHES} initial={by} />
+        <Field name="text" label="Id" initial={query.get(by)} />
+        <Field name="status" label="Status" initial={status} choices={statusChoices(STATUSES)} />
+      </Search>
       <Listed from={orders} empty={query.size > 0 ? 'No order matches.' : 'There are no orders yet.'}>
         {(rows) => (
           <Table

@@ -6,8 +6,8 @@ import { Heading, Loaded } from '../shared/parts.tsx';
 import { admin, type Campaign, type Item, isId, listAll, type Sale } from './admin.ts';
 import { usualTerms } from './campaign-terms.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
-import { changesFrom, type FormValues, toTypedOptions } from './form-values.ts';
 import { Field, Form } from './form.tsx';
+import { changesFrom, type FormValues, toTypedOptions } from './form-values.ts';
 import { readTerms, TermFields } from './term-fields.tsx';
 
 /** What a new sale starts from: the sale that is copied, or its campaign's usual terms. Times that are past are left empty. */
@@ -22,6 +22,7 @@ async function readTemplate(query: URLSearchParams): Promise<Partial<Sale> | und
   return {
     ...template,
     ...(isPast(template.startsAt) && { startsAt: undefined, earlyAccess: [] }),
+    ...(isPast(template.draw?.closesAt) && { draw: null }),
     ...(isPast(template.endsAt) && { endsAt: null }),
   };
 }

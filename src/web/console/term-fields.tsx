@@ -4,8 +4,8 @@ import { Problem } from '../../client/index.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { toTypedPrice } from '../shared/money.ts';
 import type { Terms } from './campaign-terms.ts';
-import { type FormValues, toLocalTime } from './form-values.ts';
 import { Check, Field } from './form.tsx';
+import { type FormValues, toLocalTime } from './form-values.ts';
 
 const ZONE = `In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time.`;
 
@@ -41,6 +41,7 @@ export function readTerms(values: FormValues, sale: Partial<Terms> | undefined):
     throw new Problem({ code: 'invalid_request', errors });
   }
   const gate = values.text('gate');
+  const closesAt = values.time('draw.closesAt', sale?.draw?.closesAt);
   return {
     currency,
     price: values.money('price', currency),
@@ -54,6 +55,8 @@ export function readTerms(values: FormValues, sale: Partial<Terms> | undefined):
     requireCode: values.flag('requireCode'),
     earlyAccess: readEarlyAccess(values, sale),
     listed: values.flag('listed'),
+    draw: closesAt && { closesAt, payWithinSeconds: values.count('draw.payWithinSeconds') },
+    waitlist: values.flag('waitlist') ? { payWithinSeconds: values.count('waitlist.payWithinSeconds') } : null,
     gate:
       gate === 'none'
         ? null
@@ -168,6 +171,31 @@ export function TermFields({ sale, needsStart }: { sale: Partial<Terms> | undefi
         label="Every order needs one of the campaign's access codes"
         initial={sale?.requireCode ?? false}
       />
+      <h2 class="wide">Draw and waiting list</h2>
+      <Field
+        name="draw.closesAt"
+        label="Draw closes"
+        type="time"
+        initial={toLocalTime(sale?.draw?.closesAt)}
+        hint="Empty means no draw. Once it has entries, it can only move later."
+      />
+      <Field
+        name="draw.payWithinSeconds"
+        label="Time for a drawn winner to pay"
+        type="count"
+        required
+        initial={sale?.draw?.payWithinSeconds ?? 86_400}
+        hint="In seconds. With a draw only."
+      />
+      <Field
+        name="waitlist.payWithinSeconds"
+        label="Time for the next in line to pay"
+        type="count"
+        required
+        initial={sale?.waitlist?.payWithinSeconds ?? 3600}
+        hint="In seconds. With a waiting list only."
+      />
+      <Check name="waitlist" label="Keep a waiting list for units that come back" initial={Boolean(sale?.waitlist)} />
       <h2 class="wide">Early access</h2>
       {earlyStarts(sale).map((early, index) => (
         <EarlyStartFields key={index} index={index} early={early} />

@@ -25,6 +25,7 @@ const BY_STAGE: Partial<Record<Stage['step'], string>> = {
 /** What the buy button says for a sale, and whether a tap can lead anywhere. */
 export function actionFor(sale: PublicSale): { label: string; mayBuy: boolean } {
   const state = stateNow(sale);
+  if (sale.isDrawPending && state !== 'ended') return { label: 'Draw only', mayBuy: false };
   if (sale.gate && (state === 'upcoming' || (state === 'sold_out' && sale.returnable > 0))) {
     return { label: 'Join the waiting room', mayBuy: true };
   }

@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { ProblemCode, PublicSale } from '../../client/index.ts';
+import type { Entry, Order, ProblemCode, PublicSale } from '../../client/index.ts';
 import { isLive } from '../../client/retry-rule.ts';
+import { takesEntries } from '../../domain/draw.ts';
 import { plural } from '../shared/format.ts';
 import { Captcha } from './captcha.tsx';
+import { EntryCard } from './entry-card.tsx';
 import { LineActions } from './line-actions.tsx';
 import { OrderCards } from './order-cards.tsx';
 import { useOwnOrders } from './own-orders.ts';
@@ -24,7 +26,10 @@ interface Props {
   ordersOf: Parameters<typeof useOwnOrders>[0];
   onOutdated(this: void): void;
   /** The form. `held` is the units in the buyer's live orders. */
-  children(this: void, held: number, stage: Stage | undefined): VNode;
+  children(this: void, held: number, stage: Stage | undefined, live: Order[]): VNode | null;
+  /** The buyer's entry in the sale. Its card stands above the order that it has won. */
+  entry?: Entry | undefined;
+  onEntryChange?(this: void): void;
 }
 
 /** Finds out what became of a purchase that was cut short, when the page opens and after a sign-in. */
@@ -34,7 +39,15 @@ export function useResume(subject: string): void {
   }, [subject, buyerId.value]);
 }
 
-export function BuyPanel({ subject, sales, ordersOf, onOutdated, children }: Props): VNode {
+export function BuyPanel({
+  subject,
+  sales,
+  ordersOf,
+  onOutdated,
+  children,
+  entry,
+  onEntryChange = () => {},
+}: Props): VNode {
   const sale = sales.toSorted(byState)[0] as PublicSale;
   const current = stageOf(subject);
   const orders = useOwnOrders(ordersOf, current);
@@ -51,6 +64,7 @@ export function BuyPanel({ subject, sales, ordersOf, onOutdated, children }: Pro
   useEffect(() => {
     if (state === 'open' && refusal && WHILE_CLOSED.includes(refusal)) dismiss(subject);
   }, [state]);
+  useEffect(() => (entry?.orderId ? orders.reload() : undefined), [entry?.orderId]);
   useEffect(() => (refusal === 'price_changed' ? onOutdated() : undefined), [refusal]);
 
   // The status message takes the keyboard focus, and is scrolled into view on a small screen.
@@ -68,11 +82,11 @@ export function BuyPanel({ subject, sales, ordersOf, onOutdated, children }: Pro
   return (
     <section ref={panel} class="stack" aria-label="Buy">
       {!buyerId.value && state !== 'ended' && <SignIn purpose="to buy" />}
-      {buyerId.value && (allowed > 0 || stage) && children(held, stage)}
+      {buyerId.value && (allowed > 0 || stage) && children(held, stage, live)}
       <p ref={status} role="status" tabIndex={-1} class={text ? `notice ${tone}` : 'unseen'}>
         {text}
       </p>
-      {stage?.step === 'captcha' && <Captcha key={stage.image} stage={stage} />}
+      {stage?.step === 'captcha' && <Captcha key={stage.image} challenge={stage} />}
       {(stage?.step === 'captcha' || stage?.step === 'waiting') && (
         <LineActions
           key={stage.step}
@@ -86,18 +100,30 @@ export function BuyPanel({ subject, sales, ordersOf, onOutdated, children }: Pro
           We could not read your orders, so what you see may be out of date. We keep trying.
         </p>
       )}
+      {entry && (
+        <EntryCard
+          key={entry.id}
+          entry={entry}
+          order={orders.value.find(({ id }) => id === entry.orderId)}
+          onChange={onEntryChange}
+        />
+      )}
       <OrderCards orders={orders.value} onChange={() => orders.reload()} />
       {allowed > 0 && stage?.step === 'won' && (
         <button type="button" onClick={() => dismiss(subject)}>
           Buy more
         </button>
       )}
-      {state === 'sold_out' && returnable > 0 && live.length === 0 && stage?.step !== 'checking' && (
-        <p class="notice warn">
-          {plural(returnable, 'unit')} may yet return, if {returnable === 1 ? 'its buyer does' : 'their buyers do'} not
-          pay in time. This page will show it.
-        </p>
-      )}
+      {state === 'sold_out' &&
+        returnable > 0 &&
+        !sales.some(takesEntries) &&
+        live.length === 0 &&
+        stage?.step !== 'checking' && (
+          <p class="notice warn">
+            {plural(returnable, 'unit')} may yet return, if {returnable === 1 ? 'its buyer does' : 'their buyers do'}{' '}
+            not pay in time. This page will show it.
+          </p>
+        )}
     </section>
   );
 }

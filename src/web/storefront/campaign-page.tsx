@@ -5,6 +5,7 @@ import { Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { BuyPanel, useResume } from './buy-panel.tsx';
 import { CartForm } from './cart-form.tsx';
 import { Starts } from './early-access.tsx';
+import { entryOfferOf } from './entry-offer.ts';
 import { campaignTitleOf, Options } from './options.tsx';
 import { byState, Picture, Price, stateNow, UnitsLeft, Window } from './sale-parts.tsx';
 import { buyerId, shop, takesCarts } from './session.ts';
@@ -15,7 +16,11 @@ const REFRESH_MS = 2000;
 /** Where each buyer gets one unit, there is nothing to combine. */
 function offersCart(sales: PublicSale[]): boolean {
   const hasOneCurrency = new Set(sales.map(({ currency }) => currency)).size === 1;
-  return takesCarts && hasOneCurrency && sales.some(({ limitPerBuyer }) => limitPerBuyer > 1);
+  return (
+    takesCarts &&
+    hasOneCurrency &&
+    sales.some(({ limitPerBuyer, isDrawPending }) => limitPerBuyer > 1 && !isDrawPending)
+  );
 }
 
 export function CampaignPage({ name }: { name: string }): VNode {
@@ -31,6 +36,8 @@ function Campaign({ campaign, onOutdated }: { campaign: PublicCampaign; onOutdat
   const title = campaignTitleOf(sales);
   const subject = cartSubject(name);
   const hasCart = offersCart(sales);
+  // A cart cannot hold an entry, so such a sale is reached by its own page.
+  const linked = hasCart && buyerId.value ? sales.filter(entryOfferOf) : sales;
   useResume(subject);
   return (
     <article class="sale">
@@ -44,7 +51,7 @@ function Campaign({ campaign, onOutdated }: { campaign: PublicCampaign; onOutdat
         </p>
         <Starts sale={best} />
         <UnitsLeft sales={sales} />
-        {!(hasCart && buyerId.value) && <Options sales={sales} />}
+        {linked.length > 0 && <Options sales={linked} />}
         {hasCart && (
           <BuyPanel
             key={buyerId.value}

@@ -1,8 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Stage } from './purchases.ts';
 
-export function Captcha({ stage }: { stage: Extract<Stage, { step: 'captcha' }> }): VNode {
+export interface Challenge {
+  image: string;
+  answer(text: string): void;
+}
+
+export function Captcha({ challenge }: { challenge: Challenge }): VNode {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus(), []);
   return (
@@ -10,10 +14,10 @@ export function Captcha({ stage }: { stage: Extract<Stage, { step: 'captcha' }> 
       class="card stack captcha"
       onSubmit={(event) => {
         event.preventDefault();
-        stage.answer(input.current?.value.trim() ?? '');
+        challenge.answer(input.current?.value.trim() ?? '');
       }}
     >
-      <img src={stage.image} alt="A captcha of four characters" />
+      <img src={challenge.image} alt="A captcha of four characters" />
       <label class="stack">
         Type the four characters
         <input ref={input} required maxLength={16} autocomplete="off" autocapitalize="characters" spellcheck={false} />
@@ -22,7 +26,7 @@ export function Captcha({ stage }: { stage: Extract<Stage, { step: 'captcha' }> 
         <button type="submit" class="primary">
           Continue
         </button>
-        <button type="button" onClick={() => stage.answer('')}>
+        <button type="button" onClick={() => challenge.answer('')}>
           Another picture
         </button>
       </div>

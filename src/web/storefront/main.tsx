@@ -5,6 +5,7 @@ import { followPlace, place } from '../shared/page.ts';
 import { NotFound, Shell } from '../shared/parts.tsx';
 import { CampaignPage } from './campaign-page.tsx';
 import { startClock } from './clock.ts';
+import { EntriesPage } from './entries-page.tsx';
 import { OrdersPage } from './orders-page.tsx';
 import { leaveAll, resumeOwnPurchases } from './purchases.ts';
 import { SalePage } from './sale-page.tsx';
@@ -25,6 +26,7 @@ function CurrentPage(): VNode {
   if (section === 'sales') return id ? <SalePage key={id} id={id.toLowerCase()} /> : <SalesPage />;
   const name = section === 'campaigns' && id && decodePart(id);
   if (name) return <CampaignPage key={name} name={name} />;
+  if (section === 'entries') return <EntriesPage />;
   return section === 'orders' ? <OrdersPage /> : <NotFound />;
 }
 
@@ -50,6 +52,7 @@ function Storefront(): VNode {
       links={[
         ['sales', 'Sales'],
         ['orders', 'My orders'],
+        ['entries', 'My entries'],
       ]}
       account={account}
     >

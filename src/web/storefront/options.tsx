@@ -3,13 +3,15 @@ import type { PublicSale } from '../../client/index.ts';
 import { formatOptions } from '../shared/format.ts';
 import { place } from '../shared/page.ts';
 import { isInEarlyAccess } from './early-access.tsx';
-import { priceOf, stateNow } from './sale-parts.tsx';
+import { entryOfferOf } from './entry-offer.ts';
+import { isDrawOpen, priceOf, stateNow } from './sale-parts.tsx';
 
 const STATE_WORDS = { open: '', upcoming: 'not started', paused: 'paused', sold_out: 'sold out', ended: 'ended' };
 
 export function OptionState({ sale }: { sale: PublicSale }): VNode | null {
   const early = sale.remaining > 0 ? 'early access' : STATE_WORDS.sold_out;
   const words = isInEarlyAccess(sale) ? early : STATE_WORDS[stateNow(sale)];
+  if (entryOfferOf(sale)?.mayEnter) return <span> · {isDrawOpen(sale) ? 'draw' : 'waiting list'}</span>;
   return words ? <span> · {words}</span> : null;
 }
 

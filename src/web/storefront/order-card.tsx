@@ -35,7 +35,7 @@ export function OrderCard({ order, onChange }: { order: Order; onChange(this: vo
     <div class="card stack order">
       <div class="row">
         <h2 class="push">
-          <SaleName order={order} />
+          <SaleName of={order} />
         </h2>
         <Badge code={status} />
       </div>

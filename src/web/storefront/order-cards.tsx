@@ -37,7 +37,7 @@ function CartCard({ id, order, onChange }: { id: string; order: Order; onChange(
           <ul>
             {orders.map((line) => (
               <li key={line.id}>
-                {formatCount(line.quantity)} × <SaleName order={line} />, {formatMoney(line.total, currency)}
+                {formatCount(line.quantity)} × <SaleName of={line} />, {formatMoney(line.total, currency)}
               </li>
             ))}
           </ul>

@@ -11,6 +11,7 @@ const REFUSALS: Partial<Record<ProblemCode, string>> = {
   too_many_abandoned:
     'You have cancelled too many orders of this sale, or left them unpaid, so you cannot order it for up to 24 hours.',
   price_changed: 'The price went up before your order was placed, so nothing was ordered.',
+  draw_only: 'This sale is a draw, so nothing was ordered. Enter the draw instead.',
   not_eligible: 'This sale is not open to your account.',
   invalid_code: 'That access code is not valid, or has been used up. Check it, and try again.',
   not_started: 'The sale has not started yet.',
@@ -28,7 +29,7 @@ function inLine({ position, offline, startsAt }: Extract<Stage, { step: 'waiting
 }
 
 /** For a cart it begins with the option at fault. */
-function refusalText({ code, message, saleId }: Problem, sale: PublicSale, sales: PublicSale[]): string {
+export function refusalText({ code, message, saleId }: Problem, sale: PublicSale, sales: PublicSale[]): string {
   const atFault = sales.find(({ id }) => id === saleId);
   const { earlyAccess, startsAt } = atFault ?? sale;
   if (code === 'not_started' && earlyAccess.length > 0) {

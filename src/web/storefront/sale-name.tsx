@@ -1,23 +1,22 @@
 import type { VNode } from 'preact';
-import type { Order, PublicSale } from '../../client/index.ts';
+import type { PublicSale } from '../../client/index.ts';
 import { formatSaleName } from '../shared/format.ts';
 import { useLoad } from '../shared/loading.ts';
 import { shop } from './session.ts';
 
-/** Each sale's options are read once for the whole visit. */
-const optionsBySale = new Map<string, Promise<PublicSale['options']>>();
+/** Each sale is read once for the whole visit. */
+const sales = new Map<string, Promise<PublicSale>>();
 
-function readOptions(saleId: string): Promise<PublicSale['options']> {
+function readSale(saleId: string): Promise<PublicSale> {
   // Past the client, which would take this sale's price for one that the buyer has seen.
-  const reading =
-    optionsBySale.get(saleId) ?? shop.api.readPublic<PublicSale>(`/v1/sales/${saleId}`).then(({ options }) => options);
-  optionsBySale.set(saleId, reading);
-  reading.catch(() => optionsBySale.delete(saleId));
+  const reading = sales.get(saleId) ?? shop.api.readPublic<PublicSale>(`/v1/sales/${saleId}`);
+  sales.set(saleId, reading);
+  reading.catch(() => sales.delete(saleId));
   return reading;
 }
 
-/** The item's name with the sale's options, since the tiers of a concert may all be one item. */
-export function SaleName({ order: { saleId, itemName } }: { order: Order }): VNode {
-  const { value: options = {} } = useLoad(() => readOptions(saleId), [saleId]);
-  return <a href={`#/sales/${saleId}`}>{formatSaleName(itemName, options)}</a>;
+/** The item's name with the sale's options, since the tiers of a concert may all be one item. An order keeps the name that it was made with. */
+export function SaleName({ of: { saleId, itemName } }: { of: { saleId: string; itemName?: string } }): VNode {
+  const { value: sale } = useLoad(() => readSale(saleId), [saleId]);
+  return <a href={`#/sales/${saleId}`}>{formatSaleName(itemName ?? sale?.item.name ?? 'Sale', sale?.options ?? {})}</a>;
 }

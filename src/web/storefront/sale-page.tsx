@@ -1,12 +1,16 @@
 import type { VNode } from 'preact';
-import type { PublicSale } from '../../client/index.ts';
+import type { Order, PublicSale } from '../../client/index.ts';
 import { useLoad } from '../shared/loading.ts';
 import { Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { BuyForm } from './buy-form.tsx';
 import { BuyPanel, useResume } from './buy-panel.tsx';
+import { DrawProof } from './draw-proof.tsx';
 import { Starts } from './early-access.tsx';
+import { EntryForm } from './entry-form.tsx';
+import { entryOfferOf } from './entry-offer.ts';
 import { campaignLink, campaignTitleOf, Options } from './options.tsx';
-import { isUnderWay, stageOf } from './purchases.ts';
+import { useOwnEntry } from './own-entry.ts';
+import { dismiss, isUnderWay, type Stage, stageOf } from './purchases.ts';
 import { Picture, Price, stateNow, UnitsLeft, Window } from './sale-parts.tsx';
 import { buyerId, shop } from './session.ts';
 
@@ -37,20 +41,46 @@ export function SalePage({ id }: { id: string }): VNode {
             <Starts sale={shown} />
             <UnitsLeft sales={[shown]} />
             {shown.campaign !== null && <OtherOptions chosen={shown} campaign={shown.campaign} />}
-            <BuyPanel
-              key={buyerId.value}
-              subject={id}
-              sales={[shown]}
-              ordersOf={{ saleId: id }}
-              onOutdated={() => sale.reload()}
-            >
-              {(held, stage) => <BuyForm sale={shown} allowed={shown.limitPerBuyer - held} stage={stage} />}
-            </BuyPanel>
+            <Buying key={buyerId.value} sale={shown} onOutdated={() => sale.reload()} />
             {shown.item.description && <p class="description soft">{shown.item.description}</p>}
           </div>
         </article>
       )}
     </Loaded>
+  );
+}
+
+function Buying({ sale, onOutdated }: { sale: PublicSale; onOutdated(this: void): void }): VNode {
+  const { entry, isLoaded, reload } = useOwnEntry(sale);
+  const offer = entryOfferOf(sale);
+  function formFor(held: number, stage: Stage | undefined, live: Order[]): VNode | null {
+    const allowed = sale.limitPerBuyer - held;
+    if (!offer || isUnderWay(stage) || stage?.step === 'won')
+      return <BuyForm sale={sale} allowed={allowed} stage={stage} />;
+    const isEntered =
+      entry?.status === 'waiting' || live.some(({ id, status }) => id === entry?.orderId && status === 'unpaid');
+    if (isEntered || !isLoaded) return null;
+    function onSent(): void {
+      dismiss(sale.id);
+      reload();
+      onOutdated();
+    }
+    return <EntryForm key={entry?.id} sale={sale} offer={offer} allowed={allowed} onSent={onSent} />;
+  }
+  return (
+    <>
+      <BuyPanel
+        subject={sale.id}
+        sales={[sale]}
+        ordersOf={{ saleId: sale.id }}
+        onOutdated={onOutdated}
+        entry={entry}
+        onEntryChange={reload}
+      >
+        {formFor}
+      </BuyPanel>
+      {sale.draw && <DrawProof sale={sale} entry={entry} />}
+    </>
   );
 }
 

@@ -14,6 +14,10 @@ export function stateNow(sale: PublicSale): PublicSale['state'] {
   return sale.state === 'upcoming' && now.value >= Date.parse(sale.startsAt) ? 'open' : sale.state;
 }
 
+export function isDrawOpen({ draw, isDrawPending }: PublicSale): boolean {
+  return draw !== null && isDrawPending && !(clockIsSet.value && now.value >= Date.parse(draw.closesAt));
+}
+
 /** Sorts the sales that are most open first. */
 export function byState(one: PublicSale, other: PublicSale): number {
   return BEST_FIRST.indexOf(stateNow(one)) - BEST_FIRST.indexOf(stateNow(other));
@@ -65,6 +69,21 @@ export function Countdown({ to }: { to: string }): VNode {
 
 export function Window({ sale }: { sale: PublicSale }): VNode | null {
   const state = stateNow(sale);
+  if (sale.draw && sale.isDrawPending && (state === 'open' || state === 'sold_out')) {
+    const { closesAt } = sale.draw;
+    return (
+      <span>
+        {isDrawOpen(sale) ? (
+          <>
+            Draw in <Countdown to={closesAt} />
+          </>
+        ) : (
+          'Drawing now…'
+        )}{' '}
+        · {formatCount(sale.waitingEntries)} {sale.waitingEntries === 1 ? 'entry' : 'entries'}
+      </span>
+    );
+  }
   const [words, to] = state === 'upcoming' ? ['Starts in', sale.startsAt] : ['Ends in', sale.endsAt];
   return to && (state === 'upcoming' || state === 'open') ? (
     <span>

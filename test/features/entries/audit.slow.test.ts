@@ -1,12 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import { useDeployment } from '../../support/deployment.ts';
-import { Entries, openDraw } from '../../support/entries.ts';
-import { bodyOf, expectProblem } from '../../support/http.ts';
+import { Entries } from '../../support/entries.ts';
+import { bodyOf } from '../../support/http.ts';
 import { violationsInLine } from '../../support/line-auditor.ts';
-import { expectRefundDue, follow } from '../../support/orders.ts';
-import { tokenFor } from '../../support/tokens.ts';
-import { atOnce, eventually, secondsFromNow } from '../../support/wait.ts';
 
 describe('the audits of a line', () => {
   const shop = useDeployment({ broker: 'embedded', instances: 1 });

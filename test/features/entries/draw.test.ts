@@ -1,12 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import { useCampaigns } from '../../support/campaigns.ts';
 import { inOrderOf, lotsOf } from '../../support/draw-formula.ts';
 import { Entries, openDraw } from '../../support/entries.ts';
 import { bodyOf, expectProblem } from '../../support/http.ts';
-import { expectRefundDue, follow } from '../../support/orders.ts';
-import { tokenFor } from '../../support/tokens.ts';
-import { atOnce, eventually, secondsFromNow } from '../../support/wait.ts';
+import { atOnce, secondsFromNow } from '../../support/wait.ts';
 
 describe('a draw', () => {
   const { shop, campaigns } = useCampaigns({ instances: 1 });

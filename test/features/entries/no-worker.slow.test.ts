@@ -1,12 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import { Campaigns } from '../../support/campaigns.ts';
-import { Entries, openDraw } from '../../support/entries.ts';
+import { Entries } from '../../support/entries.ts';
 import { bodyOf, expectProblem } from '../../support/http.ts';
-import { expectRefundDue, follow } from '../../support/orders.ts';
+import { expectRefundDue } from '../../support/orders.ts';
 import { together } from '../../support/together.ts';
-import { tokenFor } from '../../support/tokens.ts';
-import { atOnce, eventually, secondsFromNow } from '../../support/wait.ts';
+import { atOnce, eventually } from '../../support/wait.ts';
 
 describe('a line, in the gap before a worker serves it', () => {
   together(

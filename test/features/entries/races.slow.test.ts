@@ -4,10 +4,7 @@ import { Random } from '../../chaos/random.ts';
 import { Campaigns } from '../../support/campaigns.ts';
 import { withDeployment } from '../../support/deployment.ts';
 import { Entries, openDraw } from '../../support/entries.ts';
-import { bodyOf, expectProblem } from '../../support/http.ts';
-import { expectRefundDue, follow } from '../../support/orders.ts';
-import { tokenFor } from '../../support/tokens.ts';
-import { atOnce, eventually, secondsFromNow } from '../../support/wait.ts';
+import { atOnce, eventually } from '../../support/wait.ts';
 
 describe('no jumping the line', function () {
   this.timeout(120_000);

@@ -248,7 +248,7 @@ describe('a waiting list', () => {
       const withCode = { json: { code: ' fan club' } };
       expectProblem(await entries.ask(sale), 403, 'invalid_code');
       const answers = await atOnce(4, () => entries.ask(sale, withCode));
-      expect(answers.map(({ status }) => status).sort()).to.deep.equal([201, 403, 403, 403]);
+      expect(answers.map(({ status }) => status)).to.have.members([201, 403, 403, 403]);
       bodyOf(await entries.withdraw(answers.find(({ status }) => status === 201)!.body));
       const entry = await entries.enter(sale, withCode);
       await campaigns.expectAuditPasses();
@@ -268,7 +268,7 @@ describe('a waiting list', () => {
       const claims = { phone: '+49 30 1234' };
       expectProblem(await entries.ask(sales[0]), 403, 'not_eligible');
       const answers = await atOnce(4, () => entries.ask(sales[0], { claims }));
-      expect(answers.map(({ body }) => body.code ?? 'entered').sort()).to.deep.equal([
+      expect(answers.map(({ body }) => body.code ?? 'entered')).to.have.members([
         'entered',
         ...Array(3).fill('limit_reached'),
       ]);
