@@ -69,6 +69,7 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
   const wonOrders = new Set(entryRows.map((entry) => entry.order_id));
   const saleOf = (row) => sales.find(({ id }) => id === row.sale_id);
   const [waiting, holding, violations] = [new Set(), new Set(), [] as string[]];
+  const drawsBegun = new Set();
   let capacityLeft = sales[0].capacity ?? Infinity;
 
   const isKept = (sale, at) => sale.seed && at < +sale.closesAt;
@@ -77,10 +78,17 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
     return isKept(sale, at) ? 0 : Math.min(sale.free, capacityLeft - kept);
   }
   const isOver = ({ endsAt }, at) => endsAt && at >= +endsAt;
-  const firstThatFits = (at) =>
-    line.find(
-      (entry) => waiting.has(entry.id) && !isOver(saleOf(entry), at) && entry.quantity <= roomIn(saleOf(entry), at),
-    );
+  /** While a draw is being made, the other sales go on with the units that it could not give out anyway. */
+  const isUnharmedBy = (row, sale) =>
+    row && sale.seed && sale !== saleOf(row) && !drawsBegun.has(sale) && capacityLeft - row.quantity >= sale.free;
+  function firstThatFits(at, taker?) {
+    return line.find((entry) => {
+      const sale = saleOf(entry);
+      return (
+        waiting.has(entry.id) && !isOver(sale, at) && entry.quantity <= roomIn(sale, at) && !isUnharmedBy(taker, sale)
+      );
+    });
+  }
   function move(row, sign) {
     saleOf(row).free -= sign * row.quantity;
     capacityLeft -= sign * row.quantity;
@@ -90,10 +98,11 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
     const row = rows.get(id);
     if (type === 'entry.created') waiting.add(id);
     else if (type === 'entry.won') {
-      const due = firstThatFits(at);
+      const due = firstThatFits(at, row);
       if (due !== row) violations.push(`entry ${id} won, but it was the turn of ${due?.id}`);
       if (rows.get(row.order_id)?.buyer_id !== row.buyer_id) violations.push(`entry ${id} won no order`);
       holding.add(row.order_id);
+      drawsBegun.add(saleOf(row));
       move(row, 1);
     } else if (/^order.(cancelled|expired)/.test(type)) {
       if (holding.delete(id)) move(row, -1);
@@ -102,7 +111,7 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
       !holding.has(id) &&
       !(type === 'order.created' && wonOrders.has(id))
     ) {
-      const due = firstThatFits(at);
+      const due = firstThatFits(at, row);
       if (due) violations.push(`${type} took units for ${id}, but it was the turn of ${due.id}`);
       if (sales.some((sale) => isKept(sale, at)) && row.quantity > roomIn(saleOf(row), at))
         violations.push(`order ${id} took a draw's units`);

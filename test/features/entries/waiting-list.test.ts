@@ -134,7 +134,9 @@ describe('a waiting list', () => {
     const { sale, orders } = await entries.soldOut();
     const line = await entries.lineUp(sale, 1, 1, 1);
     const ofSale = async () =>
-      (await follow(shop, next)).events.filter(({ type, data }) => data.saleId === sale.id && /^entry/.test(type));
+      (await follow(shop, next)).events.filter(
+        ({ type, data }) => data.saleId === sale.id && type.startsWith('entry.'),
+      );
     const created = await ofSale();
     bodyOf(await entries.withdraw(line[1]));
     bodyOf(await shop.cancel(orders[0]));
