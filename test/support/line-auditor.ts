@@ -69,25 +69,26 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
   const wonOrders = new Set(entryRows.map((entry) => entry.order_id));
   const saleOf = (row) => sales.find(({ id }) => id === row.sale_id);
   const [waiting, holding, violations] = [new Set(), new Set(), [] as string[]];
-  const drawsBegun = new Set();
+  const withWinners = new Set();
   let capacityLeft = sales[0].capacity ?? Infinity;
 
-  const isKept = (sale, at) => sale.seed && at < +sale.closesAt;
-  function roomIn(sale, at) {
-    const kept = sales.filter((each) => isKept(each, at)).reduce((sum, { free }) => sum + free, 0);
-    return isKept(sale, at) ? 0 : Math.min(sale.free, capacityLeft - kept);
+  /** A draw's units are kept until it closes, and from the other sales until it has been made, which its first winner shows. */
+  function isKept(sale, at, taker?) {
+    if (!sale.seed || at < +sale.closesAt) return Boolean(sale.seed);
+    const isDrawnAndWaiting = (entry) =>
+      saleOf(entry) === sale && +entry.created_at < +sale.closesAt && waiting.has(entry.id);
+    return taker && saleOf(taker) !== sale && !withWinners.has(sale) && line.some(isDrawnAndWaiting);
   }
-  const isOver = ({ endsAt }, at) => endsAt && at >= +endsAt;
-  /** While a draw is being made, the other sales go on with the units that it could not give out anyway. */
-  const isUnharmedBy = (row, sale) =>
-    row && sale.seed && sale !== saleOf(row) && !drawsBegun.has(sale) && capacityLeft - row.quantity >= sale.free;
+  /** By sale, the most units that can be taken. */
+  function roomsAt(at, taker?) {
+    const kept = sales.filter((sale) => isKept(sale, at, taker));
+    const left = kept.reduce((units, { free }) => units - free, capacityLeft);
+    const isShut = (sale) => kept.includes(sale) || (sale.endsAt && at >= +sale.endsAt);
+    return new Map(sales.map((sale) => [sale, isShut(sale) ? 0 : Math.min(sale.free, left)]));
+  }
   function firstThatFits(at, taker?) {
-    return line.find((entry) => {
-      const sale = saleOf(entry);
-      return (
-        waiting.has(entry.id) && !isOver(sale, at) && entry.quantity <= roomIn(sale, at) && !isUnharmedBy(taker, sale)
-      );
-    });
+    const rooms = roomsAt(at, taker);
+    return line.find((entry) => waiting.has(entry.id) && entry.quantity <= rooms.get(saleOf(entry))!);
   }
   function move(row, sign) {
     saleOf(row).free -= sign * row.quantity;
@@ -102,7 +103,7 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
       if (due !== row) violations.push(`entry ${id} won, but it was the turn of ${due?.id}`);
       if (rows.get(row.order_id)?.buyer_id !== row.buyer_id) violations.push(`entry ${id} won no order`);
       holding.add(row.order_id);
-      drawsBegun.add(saleOf(row));
+      withWinners.add(saleOf(row));
       move(row, 1);
     } else if (/^order.(cancelled|expired)/.test(type)) {
       if (holding.delete(id)) move(row, -1);
@@ -113,8 +114,9 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
     ) {
       const due = firstThatFits(at, row);
       if (due) violations.push(`${type} took units for ${id}, but it was the turn of ${due.id}`);
-      if (sales.some((sale) => isKept(sale, at)) && row.quantity > roomIn(saleOf(row), at))
-        violations.push(`order ${id} took a draw's units`);
+      const takesKeptUnits =
+        sales.some((sale) => isKept(sale, at, row)) && row.quantity > roomsAt(at, row).get(saleOf(row))!;
+      if (takesKeptUnits) violations.push(`order ${id} took a draw's units`);
       holding.add(id);
       move(row, 1);
     }
