@@ -1,4 +1,3 @@
-import { Database } from '../db/database.ts';
 import { writeEntryChanges } from '../db/entry-writes.ts';
 import { readLineSnapshot } from '../db/line-snapshot.ts';
 import { decideWinners } from '../src/domain/decide-winners.ts';
@@ -7,6 +6,7 @@ import { newStockLogId } from '../src/domain/ids.ts';
 import { addTo } from '../src/domain/maps.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import type { Group } from './local-transaction.ts';
+import type { Pipeline } from './pipeline.ts';
 
 /** The sales in which entries are due, as read with no lock, and the group that decides them again under the locks. */
 export interface DueEntries {
@@ -15,13 +15,17 @@ export interface DueEntries {
 }
 
 /** The first entries of these sales' lines that fit the free units. Undefined if there is none. */
-export async function findDueEntries(database: Database, saleIds: string[]): Promise<DueEntries | undefined> {
+export async function findDueEntries(
+  { database, lockedRows }: Pick<Pipeline, 'database' | 'lockedRows'>,
+  saleIds: string[],
+): Promise<DueEntries | undefined> {
   const preview = await database.use((session) => readLineSnapshot(session, saleIds));
   const unlimited = { stockLogId: newStockLogId(), units: Number.POSITIVE_INFINITY };
   const { ended } = decideWinners(preview, new Map(preview.sales.map(({ id }) => [id, unlimited]))).changes;
-  if (ended.length === 0) return undefined;
   const wanted = new Map<string, number>();
-  for (const { saleId, quantity } of ended) addTo(wanted, saleId, quantity);
+  // A sale that another transaction keeps locked would hold up every line of the group. Left out, it holds up only its own.
+  for (const { saleId, quantity } of ended) if (!lockedRows.sale.stateOf(saleId)) addTo(wanted, saleId, quantity);
+  if (wanted.size === 0) return undefined;
   return {
     sales: preview.sales.filter(({ id }) => wanted.has(id)),
     group: {

@@ -13,8 +13,8 @@ export function winnersJob(pipeline: Pipeline): Job {
     name: 'giving units to entries',
     pauseMs: 100,
     async runOnce() {
-      const saleIds = (await database.use(readServableSaleIds)).filter((id) => !lockedRows.sale.stateOf(id));
-      const due = saleIds.length > 0 && (await findDueEntries(database, saleIds));
+      const saleIds = await database.use(readServableSaleIds);
+      const due = saleIds.length > 0 && (await findDueEntries(pipeline, saleIds));
       if (!due) return false;
       const send = new TransactionalSend<Entry>(pipeline, due.sales);
       try {

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { createConnection } from 'mysql2/promise';
 import { Campaigns } from '../../support/campaigns.ts';
 import { Entries } from '../../support/entries.ts';
 import { bodyOf, expectProblem } from '../../support/http.ts';
@@ -78,6 +79,27 @@ describe('a line, in the gap before a worker serves it', () => {
         expectProblem(await shop.admin('PATCH', `/sales/${sale.id}`, { endsAt: null }), 409, 'has_entries');
         await shop.start({ role: 'worker' });
         expect(await eventually(() => shop.change(sale, { endsAt: null }))).to.include({ waitingEntries: 0 });
+      },
+
+      async 'holds up no other line while its own sale is locked'(shop) {
+        const entries = new Entries(shop);
+        await shop.start({ role: 'api' });
+        const [stuck, other] = await atOnce(2, () => entries.soldOut());
+        const line = [await entries.enter(stuck.sale), await entries.enter(other.sale)];
+        for (const { orders } of [stuck, other]) bodyOf(await shop.cancel(orders[0]));
+        const locker = await createConnection(shop.settings.DATABASE_URL!);
+        try {
+          await locker.query('BEGIN');
+          await locker.query('SELECT id FROM sales WHERE id = ? FOR UPDATE', [stuck.sale.id]);
+          await shop.start({ role: 'worker' });
+          await entries.untilStanding(line, [1, 'won']);
+          const refused = entries.ask(stuck.sale);
+          await eventually(() => entries.enter(other.sale));
+          expectProblem(await refused, 503, 'unavailable');
+        } finally {
+          await locker.end();
+        }
+        await entries.orderOf(line[0]);
       },
 
       async 'takes entries while Redis is down'(shop) {
