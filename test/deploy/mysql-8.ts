@@ -12,6 +12,9 @@ import '../features/campaigns/report.test.ts';
 import '../features/ordering/carts.test.ts';
 import '../features/fulfilment/cart-transitions.test.ts';
 import '../features/maintenance/campaign-audit.test.ts';
+import '../features/entries/waiting-list.test.ts';
+import '../features/entries/draw.test.ts';
+import '../features/entries/audit.slow.test.ts';
 import '../upgrade/upgrade.test.ts';
 
 describe('The server of this run', () => {
