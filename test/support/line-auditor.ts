@@ -72,12 +72,14 @@ export async function violationsInLine(sql: Sql, saleIds: string[]) {
   const withWinners = new Set();
   let capacityLeft = sales[0].capacity ?? Infinity;
 
-  /** A draw's units are kept until it closes, and from the other sales until it has been made, which its first winner shows. */
+  /** A draw's units are kept until it closes, and from sales that do not close with it until it has been made, which its first winner shows. */
   function isKept(sale, at, taker?) {
     if (!sale.seed || at < +sale.closesAt) return Boolean(sale.seed);
     const isDrawnAndWaiting = (entry) =>
       saleOf(entry) === sale && +entry.created_at < +sale.closesAt && waiting.has(entry.id);
-    return taker && saleOf(taker) !== sale && !withWinners.has(sale) && line.some(isDrawnAndWaiting);
+    return (
+      taker && +saleOf(taker).closesAt !== +sale.closesAt && !withWinners.has(sale) && line.some(isDrawnAndWaiting)
+    );
   }
   /** By sale, the most units that can be taken. */
   function roomsAt(at, taker?) {
