@@ -3,6 +3,7 @@ import { withLocks } from '../db/locks.ts';
 import type { Session } from '../db/session.ts';
 import { type AppliedMark, markApplied, readUnapplied } from '../db/stock-logs.ts';
 import type { Pipeline } from '../producers/pipeline.ts';
+import { addTo } from '../src/domain/maps.ts';
 import { type Applier } from '../src/domain/stock-log.ts';
 import type { ConsumerName } from '../src/infra/broker/names.ts';
 
@@ -38,7 +39,7 @@ export async function applyOnce(
       );
       if (logs.length === 0) return 0;
       const unitsBySku = new Map<string, number>();
-      for (const { sku, quantity } of logs) unitsBySku.set(sku, (unitsBySku.get(sku) ?? 0) + quantity);
+      for (const { sku, quantity } of logs) addTo(unitsBySku, sku, quantity);
       await Promise.all([effect.apply(session, unitsBySku), markApplied(session, idsOf(logs), effect.mark, applier)]);
       return logs.length;
     });

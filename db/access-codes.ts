@@ -1,5 +1,6 @@
 import mysql from 'mysql2';
 import { type AccessCode, type CodeId, codeIdOf, normaliseCode, partsOf } from '../src/domain/access-code.ts';
+import { addTo } from '../src/domain/maps.ts';
 import type { CodeUse } from '../src/domain/new-orders.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
@@ -86,7 +87,7 @@ export function moveCodeUses(session: Session, usesByCode: ReadonlyMap<CodeId, n
 export async function insertCodeUses(session: Session, uses: CodeUse[]): Promise<void> {
   if (uses.length === 0) return;
   const counts = new Map<CodeId, number>();
-  for (const { code } of uses) counts.set(code, (counts.get(code) ?? 0) + 1);
+  for (const { code } of uses) addTo(counts, code, 1);
   await Promise.all([
     session.execute('INSERT INTO code_uses (purchase_id, campaign, code) VALUES ?', [
       uses.map(({ purchaseId, code }) => [purchaseId, ...partsOf(code)]),

@@ -1,4 +1,5 @@
 import { newCampaign } from '../src/domain/campaign.ts';
+import { addTo } from '../src/domain/maps.ts';
 import { type Order } from '../src/domain/order.ts';
 import { insertCampaign } from './campaigns.ts';
 import { readCartLines } from './cart-lines.ts';
@@ -158,7 +159,7 @@ async function removeOrders(session: Session, { id: saleId, sku }: Rehearsal): P
   const unitsByLog = new Map<string, number>();
   const units = { live: 0, unpaid: 0, returned: 0 };
   for (const { logId, quantity, live, unpaid } of orders) {
-    unitsByLog.set(logId, (unitsByLog.get(logId) ?? 0) + quantity);
+    addTo(unitsByLog, logId, quantity);
     units[live ? 'live' : 'returned'] += quantity;
     if (unpaid) units.unpaid += quantity;
   }

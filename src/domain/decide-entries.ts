@@ -3,7 +3,7 @@ import { isDrawPending, takesEntries } from './draw.ts';
 import type { Entry } from './entry.ts';
 import type { EntryChanges } from './entry-changes.ts';
 import { newStockLogId, orderId } from './ids.ts';
-import { groupBy } from './maps.ts';
+import { groupBy, pushTo } from './maps.ts';
 import type { BuyerRequest } from './order-request.ts';
 import { hasPriceRisen, whyClosed, whyNotAllowed } from './order-request.ts';
 import type { OrderSnapshot } from './order-snapshot.ts';
@@ -122,7 +122,7 @@ class EntryDecider {
       number: null,
       place: null,
     };
-    this.#byBuyer.set(buyerId, [...(this.#byBuyer.get(buyerId) ?? []), { entry, scope: scopeOf(sale) }]);
+    pushTo(this.#byBuyer, buyerId, { entry, scope: scopeOf(sale) });
     if (person !== undefined) this.#byPerson.set(person, entry);
     return { entry, position: changes.add(sale, entry) };
   }

@@ -1,5 +1,6 @@
 import { type Cart, isCart } from './cart.ts';
 import { hasLines } from './cart-lines.ts';
+import { pushTo } from './maps.ts';
 import type { Order } from './order.ts';
 import type { Units } from './stock-availability.ts';
 
@@ -23,7 +24,7 @@ export class EarlierPurchases {
 
   add(purchase: Order | Cart): void {
     const { buyerId } = isCart(purchase) ? (purchase.orders[0] as Order) : purchase;
-    if (!this.#byBuyer.get(buyerId)?.push(purchase)) this.#byBuyer.set(buyerId, [purchase]);
+    pushTo(this.#byBuyer, buyerId, purchase);
   }
 
   find(request: KeyedLines): Order | Cart | 'key_reused' | undefined {

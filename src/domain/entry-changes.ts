@@ -4,7 +4,7 @@ import type { Entry, EntryEnding, EntryStatus } from './entry.ts';
 import type { EventType } from './event.ts';
 import { emptyLine, type Line, lengthOf, lineIdOf } from './line.ts';
 import type { Demand } from './line-stock.ts';
-import { addTo } from './maps.ts';
+import { addTo, pushTo } from './maps.ts';
 import type { EntryFigures, Sale } from './sale.ts';
 
 const EVENT_OF: Record<EntryStatus, EventType> = {
@@ -140,7 +140,7 @@ export class EntryChanges {
     figures.waiting += waiting;
     addTo(statuses, status, 1);
     if (code !== null) addTo(this.codeUses, codeIdOf(sale.campaign as string, code), waiting);
-    if (!sale.rehearsal && !this.events.get(EVENT_OF[status])?.push(id)) this.events.set(EVENT_OF[status], [id]);
+    if (!sale.rehearsal) pushTo(this.events, EVENT_OF[status], id);
   }
 
   #vacate(line: LineChange, place: number): void {

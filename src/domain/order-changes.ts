@@ -1,6 +1,7 @@
 import type { CodeId } from './access-code.ts';
 import { type EventType, type Snapshot, snapshotOf } from './event.ts';
 import { newStockLogId } from './ids.ts';
+import { addTo } from './maps.ts';
 import type { OrderUpdate } from './order.ts';
 import { type Order, type OrderChange } from './order.ts';
 import type { NewPayment, Payment } from './payment.ts';
@@ -63,7 +64,7 @@ export class OrderChanges {
   }
 
   codeUse(code: CodeId, uses: number): void {
-    this.#codeUses.set(code, (this.#codeUses.get(code) ?? 0) + uses);
+    addTo(this.#codeUses, code, uses);
   }
 
   /** A payment is written as it is at the end of the batch. */

@@ -1,3 +1,4 @@
+import { pushTo } from './maps.ts';
 import type { OrderSnapshot, RecentReleases } from './order-snapshot.ts';
 import { hasReleasedOrder, type Pass } from './pass.ts';
 import { type Sale, scopeOf } from './sale.ts';
@@ -12,8 +13,7 @@ export class ReleaseHistory {
     this.#now = now;
     const scopes = new Map(usage.map(({ saleId, campaign }) => [saleId, scopeOf({ id: saleId, campaign })]));
     for (const each of releases) {
-      const others = this.#releases.get(each.buyerId) ?? [];
-      this.#releases.set(each.buyerId, [...others, { ...each, scope: scopes.get(each.saleId) }]);
+      pushTo(this.#releases, each.buyerId, { ...each, scope: scopes.get(each.saleId) });
     }
   }
 

@@ -1,5 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { pushTo } from '../domain/maps.ts';
 import { logThrottled } from '../infra/log.ts';
 import { networkOf } from './network.ts';
 
@@ -40,7 +41,7 @@ function groupByNetwork(connections: Connection[]): Connection[][] {
   const groups = new Map<string, Connection[]>();
   for (const connection of connections) {
     connection.network ??= networkOf(connection.socket.remoteAddress ?? '');
-    if (!groups.get(connection.network)?.push(connection)) groups.set(connection.network, [connection]);
+    pushTo(groups, connection.network, connection);
   }
   return [...groups.values()];
 }

@@ -5,6 +5,7 @@ import { readListedRevisions } from '../../../db/listed-sales.ts';
 import { readSales } from '../../../db/sales.ts';
 import type { PageRequest } from '../../../db/session.ts';
 import type { Campaign } from '../../domain/campaign.ts';
+import { pushTo } from '../../domain/maps.ts';
 import { type Sale, type SaleState, stateOf } from '../../domain/sale.ts';
 import { trimName } from '../../domain/trim-name.ts';
 import { CachedJson, digestOf } from '../../http/cached-json.ts';
@@ -128,7 +129,7 @@ export class PublicSaleList {
     this.#byCampaign = new Map([[undefined, all]]);
     for (const entry of all) {
       const { campaign } = entry.sale;
-      if (campaign !== null && !this.#byCampaign.get(campaign)?.push(entry)) this.#byCampaign.set(campaign, [entry]);
+      if (campaign !== null) pushTo(this.#byCampaign, campaign, entry);
     }
     this.#pages.clear();
     // Half of the allowed age, because the read itself takes time.

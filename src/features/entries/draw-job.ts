@@ -39,36 +39,37 @@ function begin(services: DrawServices, saleIds: string[]): Promise<unknown> {
   });
 }
 
-/** Makes the draws that have closed. */
+/** Begins the draws that have closed. Resolves to all that are being made, with those that close together in one list. */
+async function beginClosedDraws(services: DrawServices): Promise<[StoredDraw, ...StoredDraw[]][]> {
+  const due = await services.database.use(readSalesToDraw);
+  if (due.length === 0) return [];
+  const notBegun = due.filter(({ sale }) => sale.entries.drawStatus !== 'placing');
+  for (const together of groupBy(notBegun, ({ sale, closedAt }) => lineIdOf(sale) + closedAt).values()) {
+    await begin(
+      services,
+      together.map(({ sale }) => sale.id),
+    );
+  }
+  const lineIds = new Map(due.map(({ sale }) => [sale.id, lineIdOf(sale)]));
+  const draws = await services.database.use((session) => readDraws(session, [...lineIds.keys()]));
+  const placing = draws.filter(({ status }) => status === 'placing');
+  return [...groupBy(placing, ({ saleId, firstPlace }) => `${lineIds.get(saleId)} ${firstPlace}`).values()];
+}
+
 export function drawJob(services: DrawServices): Job {
-  const { database } = services;
-  let largeRun: Promise<unknown> | undefined;
+  let isMakingLarge = false;
   return {
     name: 'making draws',
     pauseMs: 100,
     async runOnce() {
-      const due = await database.use(readSalesToDraw);
-      const waiting = due.filter(({ sale }) => sale.entries.drawStatus !== 'placing');
-      for (const together of groupBy(waiting, ({ sale, closedAt }) => lineIdOf(sale) + closedAt).values()) {
-        await begin(
-          services,
-          together.map(({ sale }) => sale.id),
-        );
-      }
-      const lineIds = new Map(due.map(({ sale }) => [sale.id, lineIdOf(sale)]));
-      const draws = lineIds.size > 0 ? await database.use((session) => readDraws(session, [...lineIds.keys()])) : [];
-      const placing = draws.filter(({ status }) => status === 'placing');
-      for (const together of groupBy(
-        placing,
-        ({ saleId, firstPlace }) => `${lineIds.get(saleId)} ${firstPlace}`,
-      ).values()) {
-        const make = (): Promise<void> =>
-          DrawRun.make(services, together).catch(throttledLogger('a draw was interrupted'));
-        if (together.reduce((sum, { entries }) => sum + entries, 0) < LARGE_DRAW) await make();
-        else
-          largeRun ??= make().finally(() => {
-            largeRun = undefined;
-          });
+      for (const draws of await beginClosedDraws(services)) {
+        const isLarge = draws.reduce((sum, { entries }) => sum + entries, 0) >= LARGE_DRAW;
+        if (isLarge && isMakingLarge) continue;
+        const making = DrawRun.make(services, draws).catch(throttledLogger('a draw was interrupted'));
+        if (isLarge) {
+          isMakingLarge = true;
+          void making.then(() => (isMakingLarge = false));
+        } else await making;
       }
       return false;
     },

@@ -1,3 +1,5 @@
+import { pushTo } from '../../domain/maps.ts';
+
 /** Serves the inputs of each key with one call, and gives the outputs in the order of the inputs. */
 export async function serveByKey<In, Out>(
   inputs: In[],
@@ -7,7 +9,7 @@ export async function serveByKey<In, Out>(
   const groups = new Map<string, number[]>();
   for (const [index, input] of inputs.entries()) {
     const key = keyOf(input);
-    if (!groups.get(key)?.push(index)) groups.set(key, [index]);
+    pushTo(groups, key, index);
   }
   const outputs: Out[] = [];
   await Promise.all(

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { createHistogram, performance } from 'node:perf_hooks';
 import pLimit from 'p-limit';
+import { addTo } from '../../domain/maps.ts';
 import type { Answer } from './answer-reader.ts';
 import { openConnection } from './connection.ts';
 
@@ -140,7 +141,7 @@ class Rush {
     if (slot.inFlight) {
       this.#lastAnswerAt = performance.now();
       this.#latencyMicros.record(Math.ceil((this.#lastAnswerAt - slot.inFlight.sentAt) * 1000));
-      this.#statuses.set(answer.status, (this.#statuses.get(answer.status) ?? 0) + 1);
+      addTo(this.#statuses, answer.status, 1);
       this.#plan.onAnswer?.(answer, slot.inFlight.index);
       this.#land(slot);
     }

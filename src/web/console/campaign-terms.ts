@@ -1,4 +1,5 @@
 // A campaign stores no terms: each sale has its own. The console takes those that most of its sales have for the campaign's.
+import { groupBy } from '../../domain/maps.ts';
 import type { Sale } from './admin.ts';
 
 const TERM_NAMES = {
@@ -33,12 +34,8 @@ function textOf(sale: Sale, term: Term, now: number): string {
 
 /** The sales that share the commonest value. Of two values that are as common, the older sale's counts. */
 function majority(sales: Sale[], term: Term, now: number): Sale[] {
-  const byValue = new Map<string, Sale[]>();
-  for (const sale of sales) {
-    const text = textOf(sale, term, now);
-    if (!byValue.get(text)?.push(sale)) byValue.set(text, [sale]);
-  }
-  return [...byValue.values()].reduce((most, next) => (next.length > most.length ? next : most), []);
+  const byValue = groupBy(sales, (sale) => textOf(sale, term, now));
+  return [...byValue.values()].reduce<Sale[]>((most, next) => (next.length > most.length ? next : most), []);
 }
 
 function running(sales: Sale[]): Sale[] {

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { PublicSale } from '../../client/index.ts';
+import { groupBy } from '../../domain/maps.ts';
 import { plural } from '../shared/format.ts';
 import { useLoad } from '../shared/loading.ts';
 import { Badge, Empty, Heading, Loaded } from '../shared/parts.tsx';
@@ -9,11 +10,9 @@ import { shop } from './session.ts';
 
 /** The sales of a campaign share a card. */
 function cardsOf(sales: PublicSale[]): [PublicSale, ...PublicSale[]][] {
-  const cards = new Map<string, [PublicSale, ...PublicSale[]]>();
-  for (const sale of sales.toSorted(byState)) {
-    const name = sale.campaign === null ? sale.id : `campaign ${sale.campaign}`;
-    if (!cards.get(name)?.push(sale)) cards.set(name, [sale]);
-  }
+  const cards = groupBy(sales.toSorted(byState), ({ id, campaign }) =>
+    campaign === null ? id : `campaign ${campaign}`,
+  );
   return [...cards.values()];
 }
 
