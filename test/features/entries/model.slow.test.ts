@@ -95,10 +95,10 @@ describe('a line of three sales', function () {
           sale.paused = (await shop.change(sale, { paused: !sale.paused && random.chance(0.6) })).paused;
         },
       };
-      const deck = [...Object.values(steps), steps.enter, steps.enter, steps.enter, steps.enter, steps.cancel];
+      const deck = [...Object.keys(steps), 'cancel', ...Array(7).fill('enter')];
       let longestLine = 0;
       for (let step = 0; step < 100; step++) {
-        await random.pick(deck)(random.pick(model.sales), random.between(1, 4));
+        await steps[random.pick(deck)](random.pick(model.sales), random.between(1, 4));
         model.serve();
         longestLine = Math.max(longestLine, model.waiting().length);
         await eventually(async () => {
