@@ -93,3 +93,12 @@ export function batched<In, Out>(
       batcher.add(call);
     });
 }
+
+const ANSWERS_PER_TURN = 32;
+
+/** Gives out answers a few in each turn, so that the next batch's statements run in between and MySQL is not left idle. */
+export function createAnswerQueue<Answer>(): Batcher<[receive: (answer: Answer) => void, Answer]> {
+  return new Batcher(ANSWERS_PER_TURN, async (answers) => {
+    for (const [receive, answer] of answers) receive(answer);
+  });
+}

@@ -5,11 +5,10 @@ import { withLocks } from '../../../db/locks.ts';
 import type { Session } from '../../../db/session.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import type { Refusal } from '../../domain/refusal.ts';
-import { batched } from '../../infra/batcher.ts';
+import { batched, createAnswerQueue } from '../../infra/batcher.ts';
 import { TIMING } from '../../infra/timing.ts';
 
-/** Below the size of a crowd, so that MySQL has the next batch to work on while the last one is being answered. */
-const LARGEST_BATCH = 400;
+const LARGEST_BATCH = 1000;
 const LOCKED_PAUSE_MS = 100;
 
 export type LockingServices = Pick<Pipeline, 'database' | 'lockedRows'>;
@@ -49,11 +48,12 @@ export function batchedUnderLocks<In, Out>(
     let next = 0;
     return states.map((state) => state ?? (outputs === 'locked' ? outputs : (outputs[next++] as Out)));
   });
+  const answers = createAnswerQueue<Out>();
   return async (input) => {
     const deadline = performance.now() + TIMING.request;
     for (;;) {
       const output = await take(input, { deadline });
-      if (output !== 'locked' && output !== 'stuck') return output;
+      if (output !== 'locked' && output !== 'stuck') return new Promise((resolve) => answers.add([resolve, output]));
       if (output === 'stuck' || performance.now() + LOCKED_PAUSE_MS > deadline) return LOCKED;
       await setTimeout(LOCKED_PAUSE_MS);
     }

@@ -1,13 +1,10 @@
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import type { Decision } from '../../domain/order-request.ts';
-import { Batcher } from '../../infra/batcher.ts';
+import { createAnswerQueue } from '../../infra/batcher.ts';
 import type { Job } from '../../infra/job.ts';
 import { TIMING } from '../../infra/timing.ts';
 import type { Outcome, QueuedRequest } from './queued-request.ts';
 import { refusalIn } from './queued-request.ts';
-
-/** Answers are sent a few at a time, so that the next group's steps run in between and MySQL is not left idle. */
-const ANSWERS_PER_TURN = 32;
 
 /** The order requests that an instance has accepted. It sees that each is answered once, and by its deadline. */
 export class PendingRequests implements Job {
@@ -21,9 +18,7 @@ export class PendingRequests implements Job {
    */
   #requests: QueuedRequest[] = [];
   #count = 0;
-  readonly #answers = new Batcher<[QueuedRequest, Outcome]>(ANSWERS_PER_TURN, async (answers) => {
-    for (const [request, outcome] of answers) request.answer(outcome);
-  });
+  readonly #answers = createAnswerQueue<Outcome>();
 
   constructor(services: Pick<Pipeline, 'clock' | 'telemetry'>, capacity: number) {
     this.#services = services;
@@ -66,7 +61,7 @@ export class PendingRequests implements Job {
       const saleId = refusal?.saleId ?? request.lines[0].saleId;
       telemetry.answered(saleId, refusal?.code ?? (outcome === 'unknown' ? outcome : 'ordered'), waitedMs);
     }
-    this.#answers.add([request, outcome]);
+    this.#answers.add([request.answer, outcome]);
   }
 
   /** Answers each request with its decision, and returns those that must wait. */

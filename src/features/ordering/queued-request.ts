@@ -20,7 +20,7 @@ export interface QueuedRequest extends OrderRequest {
   /** The connection of a client that waits for its answer. If it closes, nobody would learn of an order. */
   client: { readonly writable: boolean } | undefined;
   /** Called once. */
-  answer(outcome: Outcome): void;
+  answer(this: void, outcome: Outcome): void;
   /** Called when the request starts to wait for a group, which may happen more than once. */
   onQueued?(): void;
   stage: Stage;
