@@ -16,7 +16,7 @@ import { readPersonUnits } from './order-persons.ts';
 import type { Session } from './session.ts';
 
 /** About as many entries are decided in one round, over all lines. */
-const ENTRIES_PER_ROUND = 1000;
+const ENTRIES_PER_ROUND = 2000;
 /** Read beyond those that the free units suffice for, as some may be rejected. */
 const SPARE_ENTRIES = 20;
 const NO_PLACE = 2 ** 31;

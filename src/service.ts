@@ -245,7 +245,8 @@ async function createServices(
       expiryJob({ ...pipeline, outages }),
       pruningJob(database, settings),
       winnersJob(pipeline),
-      drawJob({ ...pipeline, pace }),
+      drawJob({ ...pipeline, pace }, 'small'),
+      drawJob({ ...pipeline, pace }, 'large'),
       losersJob({ ...pipeline, pace }),
     );
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;

@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 
-/** While orders wait, long work pauses this many times as long as it ran, so it takes a third of the time at most. */
-const PAUSE_PER_WORK = 2;
+/** While orders wait, long work pauses this many times as long as it ran, so it takes a quarter of the time at most. */
+const PAUSE_PER_WORK = 3;
 const LONGEST_PAUSE_MS = 500;
 
 /** Keeps long work, such as a large draw, from slowing the orders of other sales. */

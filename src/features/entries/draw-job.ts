@@ -9,11 +9,10 @@ import { EntryChanges } from '../../domain/entry-changes.ts';
 import { lineIdOf } from '../../domain/line.ts';
 import { groupBy } from '../../domain/maps.ts';
 import type { Job } from '../../infra/job.ts';
-import { throttledLogger } from '../../infra/log.ts';
 import { DrawRun, type DrawServices } from './draw-run.ts';
 import { withSalesLocked } from './sale-batches.ts';
 
-/** Larger draws are made one at a time, which bounds the memory, and beside the others, which then wait for none of them. */
+/** Large draws are made one at a time, which bounds the memory. They have their own job, so that small ones do not wait for them. */
 const LARGE_DRAW = 20_000;
 
 /** Gives draws that have closed together their places at the front of their line. From then on their entries are fixed. */
@@ -56,21 +55,20 @@ async function beginClosedDraws(services: DrawServices): Promise<[StoredDraw, ..
   return [...groupBy(placing, ({ saleId, firstPlace }) => `${lineIds.get(saleId)} ${firstPlace}`).values()];
 }
 
-export function drawJob(services: DrawServices): Job {
-  let isMakingLarge = false;
+/** Run one job of each size. */
+export function drawJob(services: DrawServices, size: 'small' | 'large'): Job {
   return {
-    name: 'making draws',
-    pauseMs: 100,
+    name: `making ${size} draws`,
+    pauseMs: size === 'small' ? 100 : 250,
     async runOnce() {
+      const failures: unknown[] = [];
       for (const draws of await beginClosedDraws(services)) {
-        const isLarge = draws.reduce((sum, { entries }) => sum + entries, 0) >= LARGE_DRAW;
-        if (isLarge && isMakingLarge) continue;
-        const making = DrawRun.make(services, draws).catch(throttledLogger('a draw was interrupted'));
-        if (isLarge) {
-          isMakingLarge = true;
-          void making.then(() => (isMakingLarge = false));
-        } else await making;
+        const entries = draws.reduce((sum, draw) => sum + draw.entries, 0);
+        if (size !== (entries < LARGE_DRAW ? 'small' : 'large')) continue;
+        // One that fails must not keep the others from being made.
+        await DrawRun.make(services, draws).catch((error: unknown) => failures.push(error));
       }
+      if (failures.length > 0) throw failures[0];
       return false;
     },
   };
