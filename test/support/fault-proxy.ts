@@ -46,6 +46,8 @@ export class Link {
   }
 
   suffer(fault: Fault) {
+    // Healing a later stall would let a link go on with bytes missing, which TCP never does.
+    if (this.#fault === 'swallow' && fault === 'stall') return;
     this.#fault = fault;
     if (fault === 'cut') for (const socket of this.#sockets) socket.destroy();
   }

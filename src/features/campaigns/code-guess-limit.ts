@@ -75,9 +75,11 @@ export class CodeGuessLimit {
     wrong.codes.add(code);
     wrong.count++;
     this.#wrong.set(buyerId, wrong);
-    this.#share({ buyerId, code }).then(([count, ttl]) => {
-      wrong.count = Math.max(wrong.count, count);
-      this.#wrong.set(buyerId, wrong, { ttl: Math.max(1, ttl), noUpdateTTL: false });
-    }, logUnshared);
+    this.#share({ buyerId, code })
+      .then(([count, ttl]) => {
+        wrong.count = Math.max(wrong.count, count);
+        this.#wrong.set(buyerId, wrong, { ttl: Math.max(1, ttl), noUpdateTTL: false });
+      })
+      .catch(logUnshared);
   }
 }
