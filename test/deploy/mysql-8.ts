@@ -13,7 +13,7 @@ import '../features/ordering/carts.test.ts';
 import '../features/fulfilment/cart-transitions.test.ts';
 import '../features/maintenance/campaign-audit.test.ts';
 import '../features/entries/waiting-list.test.ts';
-import '../features/entries/draw.test.ts';
+import '../features/entries/draw.slow.test.ts';
 import '../features/entries/audit.slow.test.ts';
 import '../upgrade/upgrade.test.ts';
 

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { decideGroup } from '../../src/domain/decide-group.ts';
 import { newStockLogId } from '../../src/domain/ids.ts';
+import { NO_ENTRIES, NOT_RESERVED } from '../../src/domain/sale.ts';
 
 const NOW = 1_800_000_000_000;
 const SALE_IDS = ['a', 'b', 'c'];
@@ -62,7 +63,12 @@ describe('deciding a group of carts', () => {
         price: 5,
         payWithinSeconds: 60,
         startsAt: new Date(0),
+        endsAt: null,
         earlyAccess: [],
+        draw: null,
+        waitlist: null,
+        entries: NO_ENTRIES,
+        reserved: NOT_RESERVED,
       };
       const requests: any[] = drawn.requests.map(({ account, code, saleIds, quantity }, index) => ({
         buyerId: `account ${account}`,

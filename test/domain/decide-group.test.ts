@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { decideGroup } from '../../src/domain/decide-group.ts';
 import { newStockLogId } from '../../src/domain/ids.ts';
+import { NO_ENTRIES, NOT_RESERVED } from '../../src/domain/sale.ts';
 
 const NOW = 1_800_000_000_000;
 const SALE_IDS = ['a', 'b', 'c'];
@@ -64,6 +65,10 @@ function snapshotOf(sales, orders) {
       ...sale,
       shared: null,
       earlyAccess: [],
+      draw: null,
+      waitlist: null,
+      entries: NO_ENTRIES,
+      reserved: NOT_RESERVED,
       price: 250,
       payWithinSeconds: 60,
       claimed: unitsOf(orders.filter(({ saleId }) => saleId === sale.id)),

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { OrderChanges } from '../../src/domain/order-changes.ts';
 import { OrderStateMachine } from '../../src/domain/order-state-machine.ts';
 import { Refusal } from '../../src/domain/refusal.ts';
+import { NO_ENTRIES, NOT_RESERVED } from '../../src/domain/sale.ts';
 import { StockAvailability } from '../../src/domain/stock-availability.ts';
 
 const NOW = 1_800_000_000_000;
@@ -148,6 +149,10 @@ function machineOf(model: Model, changes: OrderChanges) {
     model.sales.map((sale) => ({
       ...sale,
       claimed: model.claimed(sale.id),
+      draw: null,
+      waitlist: null,
+      entries: NO_ENTRIES,
+      reserved: NOT_RESERVED,
       startsAt: new Date(0),
       endsAt: sale.ended ? new Date(NOW) : null,
     }));
