@@ -4,6 +4,7 @@ import { expect } from 'chai';
 import { Webhook } from 'standardwebhooks';
 import { EVENT_TYPES } from '../../../src/domain/event.ts';
 import type { Deployment } from '../../support/deployment.ts';
+import { Entries } from '../../support/entries.ts';
 import { bodyOf } from '../../support/http.ts';
 import { MockServer } from '../../support/mock-server.ts';
 import { together } from '../../support/together.ts';
@@ -85,8 +86,14 @@ describe('Webhooks', () => {
         bodyOf(await shop.admin('POST', `/orders/${kept.id}/ship`, { metadata: { parcel: '1Z' } }));
         bodyOf(await shop.call('POST', `/v1/orders/${kept.id}/receive`, { token: tokenFor(kept.buyerId) }));
         bodyOf(await shop.admin('POST', `/orders/${returned.id}/cancel`));
+        const entries = new Entries(shop);
+        const sale = await shop.sale({ quantity: 1, waitlist: {} });
+        const holder = await shop.buy(sale);
+        const [winner, leaver, bot] = await entries.lineUp(sale, 1, 1, 1);
+        await Promise.all([entries.withdraw(leaver!), entries.reject(bot!), shop.cancel(holder)]);
+        await entries.orderOf(winner!);
 
-        await delivered(shop, receiver, 11);
+        await delivered(shop, receiver, 20);
         expect([...new Set(receiver.accepted.map(({ type }) => type))]).to.have.members([...EVENT_TYPES]);
         for (const { id, event } of receiver.attempts) expect(id).to.equal(event.id);
       }),
