@@ -1,15 +1,15 @@
 // The audit's checks of capacities, persons, codes and carts. audit.ts explains their form.
-import { IS_LIVE } from './orders.ts';
+import { IS_LIVE, UNITS } from './orders.ts';
 
 const IN_SCOPE = 'IN (SELECT campaign FROM sales WHERE @sale(id))';
 
-const CAPACITIES = `(SELECT name, capacity, c.claimed, c.unpaid, COALESCE(SUM(o.quantity), 0) AS live,
+const CAPACITIES = `(SELECT name, capacity, c.claimed, c.unpaid, COALESCE(SUM(o.${UNITS}), 0) AS live,
     COALESCE(SUM(IF(status = 'unpaid', o.quantity, 0)), 0) AS live_unpaid
   FROM campaigns c LEFT JOIN sales s ON s.campaign = name LEFT JOIN orders o ON o.sale_id = s.id AND ${IS_LIVE}
   WHERE capacity IS NOT NULL AND (@all OR name ${IN_SCOPE}) GROUP BY name, capacity, c.claimed, c.unpaid) capacities`;
 
 /** A code's use is held by a waiting entry, and by an order that is live or for which money was paid. */
-const HOLDS_USE = `(${IS_LIVE} OR paid_at IS NOT NULL AND unit_price > 0)`;
+const HOLDS_USE = `(${IS_LIVE} OR EXISTS (SELECT 1 FROM payments WHERE payments.order_id = orders.id AND accepted))`;
 
 const HELD_USES = `(SELECT SQL_BIG_RESULT campaign, code, COUNT(*) AS held FROM (SELECT campaign, code FROM code_uses WHERE (@all OR campaign ${IN_SCOPE})
     AND (EXISTS (SELECT 1 FROM orders WHERE id = purchase_id AND ${HOLDS_USE})
@@ -24,12 +24,12 @@ export const CAMPAIGN_CHECKS: Record<string, string> = {
   capacity_miscounted: `SELECT name, CONCAT('the campaign counts ', claimed, ' claimed and ', unpaid, ' unpaid units, its orders ',
       live, ' and ', live_unpaid)
     FROM ${CAPACITIES} WHERE claimed <> live OR unpaid <> live_unpaid`,
-  over_person_limit: `SELECT SQL_BIG_RESULT MIN(s.id), CONCAT('one person holds ', SUM(o.quantity), ' units, in orders such as ', MIN(o.id),
+  over_person_limit: `SELECT SQL_BIG_RESULT MIN(s.id), CONCAT('one person holds ', SUM(o.${UNITS}), ' units, in orders such as ', MIN(o.id),
       ', over a limit of ', MAX(s.highest_limit))
     FROM sales s JOIN orders o ON o.sale_id = s.id AND ${IS_LIVE} JOIN order_persons ON order_id = o.id
-    WHERE @all OR s.campaign ${IN_SCOPE} GROUP BY person HAVING SUM(o.quantity) > MAX(s.highest_limit)`,
+    WHERE @all OR s.campaign ${IN_SCOPE} GROUP BY person HAVING SUM(o.${UNITS}) > MAX(s.highest_limit)`,
   person_miscounted: `SELECT sale_id, CONCAT('order ', id, ' is ', status, ', and counts ', units, ' units against its person')
-    FROM orders JOIN order_persons ON order_id = id WHERE @sale(sale_id) AND units <> IF(${IS_LIVE}, quantity, 0)`,
+    FROM orders JOIN order_persons ON order_id = id WHERE @sale(sale_id) AND units <> IF(${IS_LIVE}, ${UNITS}, 0)`,
   // An audit's report may be logged, so it shows only the end of a code.
   code_miscounted: `SELECT c.campaign, CONCAT('the code that ends in ', RIGHT(c.code, 3), ' counts ', used, ' of ', uses,
       ' uses, its orders and entries ', COALESCE(held, 0))

@@ -1,6 +1,7 @@
 import { CAMPAIGN_CHECKS } from './audit-campaigns.ts';
 import { ENTRY_CHECKS } from './audit-entries.ts';
-import { IS_LIVE } from './orders.ts';
+import { MONEY_CHECKS } from './audit-money.ts';
+import { IS_LIVE, UNITS } from './orders.ts';
 import { GRACE_SECONDS } from './outages.ts';
 import type { Session } from './session.ts';
 
@@ -51,27 +52,17 @@ const CHECKS: Record<string, string> = {
   duplicate_key: `SELECT SQL_BIG_RESULT sale_id, CONCAT('buyer ', buyer_id, ' has ', COUNT(*), ' orders with key ', idempotency_key)
     FROM @orders WHERE @sale(sale_id) GROUP BY buyer_id, sale_id, idempotency_key HAVING COUNT(*) > 1`,
   over_limit: `SELECT s.id, CONCAT('buyer ', o.buyer_id, ' holds ', o.units, ' units, over a limit of ', s.highest_limit)
-    FROM (SELECT SQL_BIG_RESULT buyer_id, sale_id, SUM(quantity) AS units FROM @orders WHERE ${IS_LIVE} AND @sale(sale_id)
+    FROM (SELECT SQL_BIG_RESULT buyer_id, sale_id, SUM(${UNITS}) AS units FROM @orders WHERE ${IS_LIVE} AND @sale(sale_id)
           GROUP BY buyer_id, sale_id HAVING units > 1) o
     JOIN sales s ON s.id = o.sale_id WHERE o.units > s.highest_limit`,
-  over_campaign_limit: `SELECT MIN(s.id), CONCAT('buyer ', buyer_id, ' holds ', SUM(o.quantity), ' units of campaign ',
+  over_campaign_limit: `SELECT MIN(s.id), CONCAT('buyer ', buyer_id, ' holds ', SUM(o.${UNITS}), ' units of campaign ',
       s.campaign, ', over a limit of ', MAX(s.highest_limit))
     FROM sales s JOIN orders o ON o.sale_id = s.id AND o.created_at > s.campaign_since AND ${IS_LIVE}
     WHERE s.campaign IN (SELECT campaign FROM sales WHERE @sale(id))
-    GROUP BY s.campaign, buyer_id HAVING COUNT(DISTINCT s.id) > 1 AND SUM(o.quantity) > MAX(s.highest_limit)`,
+    GROUP BY s.campaign, buyer_id HAVING COUNT(DISTINCT s.id) > 1 AND SUM(o.${UNITS}) > MAX(s.highest_limit)`,
   ...CAMPAIGN_CHECKS,
   ...ENTRY_CHECKS,
-  money_untracked: `SELECT sale_id, CONCAT('order ', id, ' is ', status, ' with ', kept, ' kept of a total of ', total)
-    FROM (SELECT o.sale_id, o.id, o.status, o.quantity * o.unit_price AS total,
-        (SELECT COALESCE(SUM(amount), 0) FROM payments WHERE order_id = o.id AND accepted AND refund IS NULL) AS kept
-      FROM orders o WHERE @sale(sale_id)) o
-    WHERE kept <> IF(status IN ('paid', 'shipped', 'received'), total, 0)`,
-  payment_reused: `SELECT o.sale_id, CONCAT('payment ', p.payment_id, ' is recorded for orders ', o.id, ' and ', other.order_id)
-    FROM orders o STRAIGHT_JOIN payments p ON p.order_id = o.id AND p.exclusive
-    STRAIGHT_JOIN payments other ON other.payment_id = p.payment_id AND other.id <> p.id
-    WHERE @sale(o.sale_id) AND (other.cart_id = p.cart_id AND other.accepted) IS NOT TRUE`,
-  payment_without_order: `SELECT p.id, CONCAT('payment ', payment_id, ' is kept for order ', order_id, ', which does not exist')
-    FROM payments p LEFT JOIN orders o ON o.id = order_id WHERE @all AND accepted AND refund IS NULL AND o.id IS NULL`,
+  ...MONEY_CHECKS,
   wrong_stock: `SELECT sku, CONCAT('stock is ', stock, ', but the applied stock logs leave ', supplied - decreased)
     FROM @items WHERE stock <> supplied - decreased`,
   wrong_sold: `SELECT sku, CONCAT('sold is ', sold, ', but the applied stock logs add up to ', increased)
@@ -83,7 +74,7 @@ const CHECKS: Record<string, string> = {
 const FIGURES = `(SELECT id, quantity, claimed, unpaid, COALESCE(live, 0) AS live, COALESCE(live_unpaid, 0) AS live_unpaid,
     (SELECT COALESCE(SUM(quantity), 0) FROM stock_logs WHERE sale_id = sales.id AND status = 'committed') +
     (SELECT COALESCE(SUM(quantity), 0) FROM pruned_stock_logs WHERE sale_id = sales.id) AS logged
-  FROM sales LEFT JOIN (SELECT sale_id, SUM(quantity) AS live, SUM(IF(status = 'unpaid', quantity, 0)) AS live_unpaid
+  FROM sales LEFT JOIN (SELECT sale_id, SUM(${UNITS}) AS live, SUM(IF(status = 'unpaid', quantity, 0)) AS live_unpaid
     FROM orders WHERE ${IS_LIVE} AND @sale(sale_id) GROUP BY sale_id) o ON o.sale_id = sales.id
   WHERE @sale(id)) figures`;
 

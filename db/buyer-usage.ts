@@ -10,6 +10,8 @@ import type { Session } from './session.ts';
 
 const SCANNED_AT_LEAST = 500;
 const SCANNED_PER_BUYER = 10;
+/** It is not in the index that is scanned, so it is looked up only for the paid orders of the wanted sales. */
+const REFUNDED = `IF(status = 'unpaid' OR sales.id IS NULL, 0, (SELECT refunded_quantity FROM orders paid WHERE paid.id = order_id))`;
 
 /** Orders outside the wanted sales and their campaigns add up to one row, whose `saleId` is null. */
 type Sums = (BuyerUsage | { saleId: null }) & { orders: number; lastBuyerId: string };
@@ -18,8 +20,8 @@ function sumOrders(session: Session, scan: string, saleIds: string[]): Promise<S
   const wanted = mysql.escape(saleIds);
   return session.query(
     `SELECT sales.id AS saleId, campaign, IF(sales.id IS NULL, NULL, buyer_id) AS buyerId, COUNT(*) AS orders,
-       SUM(IF(${IS_LIVE}, scanned.quantity, 0)) AS units, SUM(NOT ${IS_LIVE}) AS released, MAX(buyer_id) AS lastBuyerId
-     FROM (SELECT buyer_id, sale_id, status, quantity FROM orders FORCE INDEX (orders_of_buyer) WHERE ${scan}) scanned
+       SUM(IF(${IS_LIVE}, scanned.quantity - ${REFUNDED}, 0)) AS units, SUM(NOT ${IS_LIVE}) AS released, MAX(buyer_id) AS lastBuyerId
+     FROM (SELECT id AS order_id, buyer_id, sale_id, status, quantity FROM orders FORCE INDEX (orders_of_buyer) WHERE ${scan}) scanned
      LEFT JOIN sales ON sales.id = sale_id
        AND (sales.id IN (${wanted}) OR campaign IN (SELECT campaign FROM sales WHERE id IN (${wanted})))
      GROUP BY 1, 2, 3 ORDER BY lastBuyerId`,

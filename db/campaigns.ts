@@ -1,5 +1,6 @@
 import type { Campaign, CampaignTerms } from '../src/domain/campaign.ts';
 import { sharesCapacity } from '../src/domain/line.ts';
+import type { UnitMove } from '../src/domain/order-changes.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
@@ -70,20 +71,24 @@ export async function saveCampaign(session: Session, campaign: Campaign): Promis
  */
 export function moveCapacityUnits(
   session: Session,
-  moves: Iterable<[Pick<Sale, 'campaign' | 'shared'>, Pick<Sale, 'claimed' | 'unpaid'>]>,
+  moves: Iterable<[Pick<Sale, 'campaign' | 'shared'>, UnitMove]>,
 ): Promise<unknown> {
-  const sums = new Map<string, Pick<Sale, 'claimed' | 'unpaid'>>();
-  for (const [{ campaign, shared }, { claimed, unpaid }] of moves) {
+  const sums = new Map<string, UnitMove>();
+  for (const [{ campaign, shared }, { claimed, unpaid, writtenOff }] of moves) {
     if (campaign === null || !shared || shared.capacity === null) continue;
-    const sum = sums.get(campaign) ?? { claimed: 0, unpaid: 0 };
-    sums.set(campaign, { claimed: sum.claimed + claimed, unpaid: sum.unpaid + unpaid });
+    const sum = sums.get(campaign) ?? { claimed: 0, unpaid: 0, writtenOff: 0 };
+    sums.set(campaign, {
+      claimed: sum.claimed + claimed,
+      unpaid: sum.unpaid + unpaid,
+      writtenOff: sum.writtenOff + writtenOff,
+    });
   }
   return Promise.all(
-    keysByValue(sums).map(([{ claimed, unpaid }, names]) =>
+    keysByValue(sums).map(([{ claimed, unpaid, writtenOff }, names]) =>
       session.execute(
-        `UPDATE campaigns SET claimed = claimed + ?, unpaid = unpaid + ?, version = version + 1,
+        `UPDATE campaigns SET claimed = claimed + ?, unpaid = unpaid + ?, capacity = capacity - ?, version = version + 1,
            sold_out_at = COALESCE(sold_out_at, IF(claimed = capacity, NOW(3), NULL)) WHERE name IN (?)`,
-        [claimed, unpaid, names],
+        [claimed, unpaid, writtenOff, names],
       ),
     ),
   );

@@ -3,6 +3,7 @@ import type { StandingEntry } from '../src/domain/decide-entries.ts';
 import type { Entry, EntryStatus } from '../src/domain/entry.ts';
 import { groupBy } from '../src/domain/maps.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { IS_LIVE } from './orders.ts';
 import type { Page, PageRequest, Session } from './session.ts';
 import { isoTimeColumn, sqlTime } from './time-column.ts';
 
@@ -81,7 +82,7 @@ export async function readStandingEntries(
     `SELECT ${COLUMNS}, campaign FROM entries FORCE INDEX (entries_of_${holder})
      STRAIGHT_JOIN sales ON sales.id = entries.sale_id ${WITH_PLACES}
      WHERE ${holder === 'buyer' ? 'buyer_id' : 'person'} IN (?) AND status IN ('waiting', 'won', 'rejected')
-       AND (status = 'waiting' OR reason = 'operator' OR (SELECT o.status = 'unpaid' OR (o.unit_price = 0 AND o.status <> 'cancelled')
+       AND (status = 'waiting' OR reason = 'operator' OR (SELECT o.status = 'unpaid' OR (o.unit_price = 0 AND o.paid_at = o.created_at AND o.${IS_LIVE})
          FROM orders o WHERE o.id = order_id))`,
     [keys],
   );

@@ -8,7 +8,7 @@ const ROWS_NUMBERED_AT_ONCE = 1000;
 /** Microseconds since 2026, which have at most 15 digits until 2057. */
 const CLOCK_POSITION = "TIMESTAMPDIFF(MICROSECOND, '2026-01-01', NOW(6))";
 
-/** An event without its data. The subject is the id of an order, of an entry or, for a refund, of a payment. */
+/** An event without its data. The subject is the id of an order or an entry, or of a refund that the snapshot lacks. */
 export interface StoredEvent {
   position: number;
   type: EventType;

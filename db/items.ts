@@ -1,4 +1,5 @@
 import type { Item, ItemDetails } from '../src/domain/item.ts';
+import type { CommittedLog } from '../src/domain/stock-log.ts';
 import { withLocks } from './locks.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
 
@@ -39,6 +40,22 @@ export function subtractFromStock(session: Session, unitsBySku: Map<string, numb
 
 export function addToSold(session: Session, unitsBySku: Map<string, number>): Promise<unknown> {
   return updateEach(session, 'sold = sold + ?', unitsBySku);
+}
+
+/**
+ * Takes the units of these stock logs out of their items' supplies. The caller holds the items' locks. `stock` falls
+ * too, as the consumer will add the units to it like any others that leave an order.
+ */
+export function writeOffSupply(session: Session, logs: CommittedLog[]): Promise<unknown> {
+  return Promise.all(
+    logs.map(({ sku, quantity }) =>
+      session.execute('UPDATE items SET supplied = supplied + ?, stock = stock + ? WHERE sku = ?', [
+        quantity,
+        quantity,
+        sku,
+      ]),
+    ),
+  );
 }
 
 function updateEach(session: Session, assignment: string, unitsBySku: Map<string, number>): Promise<unknown> {

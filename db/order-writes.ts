@@ -1,13 +1,16 @@
 import type { NewOrders } from '../src/domain/new-orders.ts';
 import type { Order } from '../src/domain/order.ts';
-import type { OrderWrites } from '../src/domain/order-changes.ts';
+import type { OrderWrites, UnitMove } from '../src/domain/order-changes.ts';
 import type { OrderSnapshot } from '../src/domain/order-snapshot.ts';
 import { insertCodeUses, moveCodeUses } from './access-codes.ts';
 import { insertCarts } from './carts.ts';
+import { deleteCheckouts, hastenCheckouts } from './checkouts.ts';
 import { recordEvents } from './events.ts';
+import { writeOffSupply } from './items.ts';
 import { insertPersonUnits, updatePersonUnits } from './order-persons.ts';
 import { insertOrders, updateOrders } from './orders.ts';
 import { insertPayments, updatePayments } from './payments.ts';
+import { saveRefunds } from './refunds.ts';
 import { moveUnits } from './sales.ts';
 import type { Session } from './session.ts';
 import { insertCommittedLogs } from './stock-logs.ts';
@@ -24,16 +27,26 @@ export async function writeOrderChanges(session: Session, locked: Locked, writes
     updateOrders(session, writes.orders),
     updatePersonUnits(session, writes.personUnits),
     moveCodeUses(session, writes.codeUses),
-    insertPayments(session, writes.newPayments, now),
-    updatePayments(session, writes.changedPayments, now),
+    insertPayments(session, writes.newPayments),
+    updatePayments(session, writes.changedPayments),
+    saveRefunds(session, writes.refunds, now),
+    writeOffSupply(
+      session,
+      writes.stockLogs.filter(({ kind }) => kind === 'write_off'),
+    ),
+    deleteCheckouts(
+      session,
+      Array.from(writes.paidCheckouts, ([purchaseId, id]) => ({ purchaseId, id })),
+    ),
+    hastenCheckouts(session, writes.settledPurchases),
     ...writes.events.map(({ type, subjects, snapshots }) => recordEvents(session, type, subjects, now, snapshots)),
   ]);
 }
 
-function unitsBySale(orders: Order[]): Map<string, { claimed: number; unpaid: number }> {
-  const sums = new Map<string, { claimed: number; unpaid: number }>();
+function unitsBySale(orders: Order[]): Map<string, UnitMove> {
+  const sums = new Map<string, UnitMove>();
   for (const { saleId, quantity, status } of orders) {
-    const sum = sums.get(saleId) ?? { claimed: 0, unpaid: 0 };
+    const sum = sums.get(saleId) ?? { claimed: 0, unpaid: 0, writtenOff: 0 };
     sum.claimed += quantity;
     if (status === 'unpaid') sum.unpaid += quantity;
     sums.set(saleId, sum);

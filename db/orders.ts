@@ -1,4 +1,6 @@
 import mysql from 'mysql2';
+import type { Adjustment } from '../src/domain/adjustments.ts';
+import { NO_ADJUSTMENTS } from '../src/domain/adjustments.ts';
 import { stockLogOf } from '../src/domain/ids.ts';
 import type { Order, OrderChange, OrderKey, OrderUpdate } from '../src/domain/order.ts';
 import { LIVE_STATUSES } from '../src/domain/order.ts';
@@ -6,6 +8,8 @@ import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { keysByValue, type Session } from './session.ts';
 import { isoTimeColumn, sqlTime } from './time-column.ts';
 
+/** Of a live order. */
+export const UNITS = 'quantity - refunded_quantity';
 export const IS_LIVE = `status IN ('${LIVE_STATUSES.join("', '")}')`;
 
 const TRANSITION_TIMES = {
@@ -14,6 +18,7 @@ const TRANSITION_TIMES = {
   receivedAt: 'received_at',
   cancelledAt: 'cancelled_at',
   expiredAt: 'expired_at',
+  refundedAt: 'refunded_at',
 } as const;
 
 const CHANGEABLE_TIMES = { payBy: 'pay_by', firstPayBy: 'first_pay_by', ...TRANSITION_TIMES };
@@ -22,25 +27,47 @@ const CHANGEABLE: Record<keyof OrderChange, string> = {
   status: 'status',
   cancelledBy: 'cancelled_by',
   shopMetadata: 'shop_metadata',
+  shipping: 'shipping',
+  refundedQuantity: 'refunded_quantity',
   ...CHANGEABLE_TIMES,
 };
 
+/** One column, so that an order which is not paid costs no look-up. */
+const PAYMENT = `(SELECT JSON_ARRAY(payment_id, amount, adjustments, amount_refunded, amount_pending) FROM payments
+  WHERE order_id = orders.id AND accepted)`;
+type PaymentColumn = [
+  paymentId: string | null,
+  amount: number,
+  adjustments: string | null,
+  refunded: number,
+  pending: number,
+];
+const NO_PAYMENT: PaymentColumn = [null, 0, null, 0, 0];
+
 export const ORDER_COLUMNS = `id, sale_id AS saleId, sku, item_name AS itemName, buyer_id AS buyerId,
   idempotency_key AS idempotencyKey, quantity, unit_price AS unitPrice, quantity * unit_price AS total, currency, status,
-  metadata, IF(paid_at IS NULL, NULL, (SELECT payment_id FROM payments WHERE order_id = orders.id AND accepted)) AS paymentId,
+  metadata, IF(paid_at IS NULL, NULL, ${PAYMENT}) AS payment, shipping, refunded_quantity AS refundedQuantity,
   shop_metadata AS shopMetadata, cancelled_by AS cancelledBy, cart_id AS cartId, ${Object.entries(TIMES).map(isoTimeColumn).join()}`;
 
 /** What `ORDER_COLUMNS` gives. The JSON columns are still text. */
 export type OrderRow = Omit<Order, 'metadata' | 'shopMetadata' | 'cartId'> &
-  Record<'metadata' | 'shopMetadata' | 'cartId', string | null>;
+  Record<'metadata' | 'shopMetadata' | 'cartId', string | null> & { payment: PaymentColumn | null };
 
-export function toOrder(row: OrderRow): Order {
-  const { metadata, shopMetadata, cartId } = row;
+export function toOrder({ payment, ...row }: OrderRow): Order {
+  const { metadata, shopMetadata, cartId, shipping } = row;
+  const [paymentId, amountPaid, adjustments, amountRefunded, amountRefundPending] =
+    fromJsonColumn(payment) ?? NO_PAYMENT;
   return {
     ...row,
     metadata: fromJsonColumn(metadata),
     shopMetadata: fromJsonColumn(shopMetadata),
+    shipping: fromJsonColumn(shipping),
     cartId: cartId ?? undefined,
+    paymentId,
+    amountPaid,
+    adjustments: (fromJsonColumn(adjustments) as Adjustment[] | null) ?? NO_ADJUSTMENTS,
+    amountRefunded,
+    amountRefundPending,
   };
 }
 
@@ -65,9 +92,9 @@ export async function insertOrders(session: Session, orders: Order[]): Promise<v
   );
 }
 
-function toColumn(field: string, value: unknown): string | null {
-  if (field === 'shopMetadata') return toJsonColumn(value);
-  return field in CHANGEABLE_TIMES && value ? sqlTime(value as string) : (value as string | null);
+function toColumn(field: string, value: unknown): string | number | null {
+  if (field === 'shopMetadata' || field === 'shipping') return toJsonColumn(value);
+  return field in CHANGEABLE_TIMES && value ? sqlTime(value as string) : (value as string | number | null);
 }
 
 /** The caller holds the locks of the orders' sales, so an unexpected status is a bug, and fails the transaction. */

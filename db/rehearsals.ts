@@ -187,6 +187,7 @@ async function removeOrders(session: Session, { id: saleId, sku }: Rehearsal): P
       units.unpaid,
       saleId,
     ]),
+    session.execute('DELETE FROM refunds WHERE order_id IN (?)', [ids]),
     session.execute('DELETE FROM payments WHERE order_id IN (?)', [ids]),
     session.execute('DELETE FROM orders WHERE id IN (?)', [ids]),
   ]);

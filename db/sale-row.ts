@@ -26,7 +26,8 @@ export const SALE_COLUMNS = `id, sku, (SELECT name FROM items WHERE items.sku = 
   claimed, unpaid, version, starts_at AS startsAt, ends_at AS endsAt, limit_per_buyer AS limitPerBuyer,
   pay_within_seconds AS payWithinSeconds, paused, listed, rehearsal, campaign, required_claims AS requireClaims, gate,
   list_price AS listPrice, max_abandoned_orders AS maxAbandonedOrders, created_at AS createdAt, options,
-  early_access AS earlyAccess, require_code AS requireCode, ${SHARED} AS shared, ${ENTRIES} AS entries`;
+  early_access AS earlyAccess, require_code AS requireCode, shipping_rate AS shippingRate, shipping_countries AS shippingCountries,
+  ${SHARED} AS shared, ${ENTRIES} AS entries`;
 
 /** A row may hold a bare list, which requires all of its values. */
 function toRequirements(stored: Record<string, unknown>): Sale['requireClaims'] {
@@ -43,6 +44,7 @@ export function toSale(row: Sale): Sale {
   row.rehearsal = Boolean(row.rehearsal);
   row.requireClaims = row.requireClaims && toRequirements(fromJsonColumn(row.requireClaims));
   row.requireCode = Boolean(row.requireCode);
+  row.shippingCountries = fromJsonColumn(row.shippingCountries);
   row.gate = fromJsonColumn(row.gate);
   row.options = fromJsonColumn(row.options) ?? {};
   row.earlyAccess = (fromJsonColumn(row.earlyAccess) ?? []).map((early) => ({

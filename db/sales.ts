@@ -1,3 +1,4 @@
+import type { UnitMove } from '../src/domain/order-changes.ts';
 import type { Sale } from '../src/domain/sale.ts';
 import { spellingsOf } from '../src/domain/trim-name.ts';
 import { moveCapacityUnits } from './campaigns.ts';
@@ -9,7 +10,7 @@ import { keysByValue, type Page, type PageRequest, type Session, type Value } fr
 
 const SET_TERMS = `price = ?, currency = ?, quantity = ?, starts_at = ?, ends_at = ?, limit_per_buyer = ?,
   pay_within_seconds = ?, paused = ?, listed = ?, campaign = ?, required_claims = ?, gate = ?, require_code = ?,
-  early_access = ?, options = ?, list_price = ?, max_abandoned_orders = ?, waitlist_pay_seconds = ?, draw_pay_seconds = ?`;
+  early_access = ?, options = ?, list_price = ?, max_abandoned_orders = ?, waitlist_pay_seconds = ?, draw_pay_seconds = ?, shipping_rate = ?, shipping_countries = ?`;
 
 function termValues(sale: Sale): Value[] {
   const { price, currency, quantity, startsAt, endsAt, limitPerBuyer, payWithinSeconds, paused, listed } = sale;
@@ -19,7 +20,17 @@ function termValues(sale: Sale): Value[] {
     toJsonColumn(Object.keys(list).length > 0 ? list : null),
   );
   const lines = [sale.waitlist, sale.draw].map((each) => each?.payWithinSeconds ?? null);
-  return [...terms, ...access, sale.requireCode, ...lists, sale.listPrice, sale.maxAbandonedOrders, ...lines];
+  return [
+    ...terms,
+    ...access,
+    sale.requireCode,
+    ...lists,
+    sale.listPrice,
+    sale.maxAbandonedOrders,
+    ...lines,
+    sale.shippingRate,
+    toJsonColumn(sale.shippingCountries),
+  ];
 }
 
 export async function insertSale(session: Session, sale: Sale): Promise<void> {
@@ -100,20 +111,20 @@ export async function listSales(
 export function moveUnits(
   session: Session,
   sales: readonly Sale[],
-  unitsBySale: ReadonlyMap<string, Pick<Sale, 'claimed' | 'unpaid'>>,
+  unitsBySale: ReadonlyMap<string, UnitMove>,
 ): Promise<unknown> {
   const inCampaigns = sales.filter(({ id, shared }) => shared && unitsBySale.has(id));
   return Promise.all([
-    ...keysByValue(unitsBySale).map(([{ claimed, unpaid }, ids]) =>
+    ...keysByValue(unitsBySale).map(([{ claimed, unpaid, writtenOff }, ids]) =>
       session.execute(
-        `UPDATE sales SET claimed = claimed + ?, unpaid = unpaid + ?, version = version + 1,
+        `UPDATE sales SET claimed = claimed + ?, unpaid = unpaid + ?, quantity = quantity - ?, version = version + 1,
            sold_out_at = COALESCE(sold_out_at, IF(claimed = quantity, NOW(3), NULL)) WHERE id IN (?)`,
-        [claimed, unpaid, ids],
+        [claimed, unpaid, writtenOff, ids],
       ),
     ),
     moveCapacityUnits(
       session,
-      inCampaigns.map((sale) => [sale, unitsBySale.get(sale.id) as Sale]),
+      inCampaigns.map((sale) => [sale, unitsBySale.get(sale.id) as UnitMove]),
     ),
   ]);
 }

@@ -8,6 +8,7 @@ import * as unmatchedPayments from './006-unmatched-payments.ts';
 import * as outages from './007-outages.ts';
 import * as campaignsAndCarts from './008-campaigns-and-carts.ts';
 import * as drawsAndWaitingLists from './009-draws-and-waiting-lists.ts';
+import * as refundsAndCheckouts from './010-refunds-and-checkouts.ts';
 
 /** Named here, not by file, so that the source and the build record the same names. */
 const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
@@ -20,6 +21,7 @@ const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
   '007-outages': outages,
   '008-campaigns-and-carts': campaignsAndCarts,
   '009-draws-and-waiting-lists': drawsAndWaitingLists,
+  '010-refunds-and-checkouts': refundsAndCheckouts,
 };
 
 export const MIGRATION_NAMES = Object.keys(MIGRATIONS);

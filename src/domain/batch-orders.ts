@@ -1,8 +1,10 @@
 import type { CodeId } from './access-code.ts';
 import { purchaseIdOf } from './cart.ts';
-import { isLive, type Order, type OrderChange } from './order.ts';
+import { isLive, type Order, type OrderChange, unitsOf } from './order.ts';
 import type { OrderChanges } from './order-changes.ts';
+import type { StoredPayment } from './payment.ts';
 import type { Holder, StockAvailability } from './stock-availability.ts';
+import type { StockLogKind } from './stock-log.ts';
 import type { Subject, Transition } from './transitions.ts';
 
 /** The orders that a batch of transitions works on, as read under their locks. */
@@ -58,20 +60,30 @@ export class BatchOrders {
 
   /** Makes the transition, and gives the order as it then is. */
   take(transition: Transition, order: Order, more: OrderChange): Order {
-    const claimed = order.quantity * (Number(isLive(transition.to)) - Number(isLive(order.status)));
-    const unpaid = order.quantity * (Number(transition.to === 'unpaid') - Number(order.status === 'unpaid'));
-    this.#changes.units(order, claimed, unpaid, transition.log);
-    const code = claimed === 0 ? undefined : this.#codeOf(order);
-    const heldUse = code && holdsCodeUse(this.purchaseOf(order));
-    const changed = this.change(order, {
+    const changed = this.#move(order, transition.log, {
       ...more,
       status: transition.to,
       ...(transition.time && { [transition.time]: this.#nowText }),
       ...(transition.cancelledBy && { cancelledBy: transition.cancelledBy }),
     });
-    if (claimed !== 0) this.#moveUnits(order, claimed);
-    if (code) this.#moveUse(code, Number(holdsCodeUse(this.purchaseOf(order))) - Number(heldUse));
     if (transition.event) this.#changes.orderEvent(transition.event, changed);
+    return changed;
+  }
+
+  /** Takes units out of a paid order. They sell again, or are written off. With none left, the order is `refunded`. */
+  giveBack(order: Order, units: number, restock: boolean): Order {
+    if (units === 0) return order;
+    const end = units === unitsOf(order) && ({ status: 'refunded', refundedAt: this.#nowText } as const);
+    return this.#move(order, restock ? 'return' : 'write_off', {
+      refundedQuantity: order.refundedQuantity + units,
+      ...end,
+    });
+  }
+
+  /** Gives the order the figures that its payment has now. They are stored with the payment. */
+  withPayment(order: Order, payment: StoredPayment | undefined): Order {
+    const changed = payment ? withPayment(order, payment) : order;
+    this.#orders.set(order.id, changed);
     return changed;
   }
 
@@ -83,10 +95,20 @@ export class BatchOrders {
     return changed;
   }
 
-  #moveUnits(order: Order, claimed: number): void {
+  #move(order: Order, kind: StockLogKind | undefined, change: OrderChange): Order {
+    const code = this.#codeOf(order);
+    const heldUse = code && holdsCodeUse(this.purchaseOf(order));
+    const changed = this.change(order, change);
+    const claimed = unitsOf(changed) - unitsOf(order);
+    const unpaid = order.quantity * (Number(changed.status === 'unpaid') - Number(order.status === 'unpaid'));
+    this.#changes.units(order, claimed, unpaid, kind);
+    if (claimed === 0) return changed;
     const holder = this.#holderOf(order);
-    this.#stock.move(order.saleId, holder, claimed);
-    if (holder.person !== undefined) this.#changes.personUnits(order.id, Math.max(claimed, 0));
+    // Units that are written off are free for nobody.
+    if (kind !== 'write_off') this.#stock.move(order.saleId, holder, claimed);
+    if (holder.person !== undefined) this.#changes.personUnits(order.id, unitsOf(changed));
+    if (code) this.#moveUse(code, Number(holdsCodeUse(this.purchaseOf(order))) - Number(heldUse));
+    return changed;
   }
 
   #moveUse(code: CodeId, uses: number): void {

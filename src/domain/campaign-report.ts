@@ -1,6 +1,6 @@
 import { type Campaign, capacityLeftOf } from './campaign.ts';
 import { isLive, ORDER_STATUSES, type OrderStatus } from './order.ts';
-import type { RefundStatus } from './payment.ts';
+import type { RefundStatus } from './refund.ts';
 import { type Sale, unsoldOf } from './sale.ts';
 
 interface MoneySum {
@@ -9,9 +9,12 @@ interface MoneySum {
   total: number;
 }
 
+/** `total` is the money that is kept for them. */
 export interface OrderSums extends MoneySum {
   status: OrderStatus;
   units: number;
+  /** Those that have left these orders. */
+  refundedUnits: number;
   firstAt: Date;
   lastAt: Date;
 }
@@ -79,16 +82,19 @@ function figuresOf(
   sellOut: { at: Date | null; isSoldOut: boolean },
 ): Omit<ReportFigures, 'quantity'> {
   const units = Object.fromEntries(ORDER_STATUSES.map((status) => [status, 0])) as Record<OrderStatus, number>;
-  for (const sum of orders) units[sum.status] += sum.units;
+  for (const sum of orders) {
+    units[sum.status] += sum.units - sum.refundedUnits;
+    units.refunded += sum.refundedUnits;
+  }
   // A start may have been moved after orders were taken.
   const openedAt = earliest([...sales.map(openingOf), ...orders.map(({ firstAt }) => firstAt)]);
   const lastOrderAt = latest(orders.map(({ lastAt }) => lastAt));
   const soldOutAt = sellOut.at ?? (sellOut.isSoldOut ? lastOrderAt : null);
   return {
     units,
-    revenue: byCurrency(orders.filter(({ status }) => isLive(status) && status !== 'unpaid')),
+    revenue: byCurrency(orders.filter(({ status, total }) => total > 0 || (isLive(status) && status !== 'unpaid'))),
     refunds: byCurrency(refunds),
-    refundsDue: byCurrency(refunds.filter(({ status }) => status === 'due')),
+    refundsDue: byCurrency(refunds.filter(({ status }) => status !== 'refunded')),
     openedAt,
     lastOrderAt,
     soldOutAt,

@@ -1,7 +1,7 @@
 import { type BuyerOrder, isLive, type Order } from './order.ts';
 import { Refusal } from './refusal.ts';
 
-export const CART_STATUSES = ['unpaid', 'paid', 'cancelled', 'expired'] as const;
+export const CART_STATUSES = ['unpaid', 'paid', 'cancelled', 'expired', 'refunded'] as const;
 export type CartStatus = (typeof CART_STATUSES)[number];
 
 export const NO_SUCH_CART = Refusal.missing('cart');

@@ -23,5 +23,8 @@ export const LIMITS = {
   earlyAccessWindows: 10,
   claimNameLength: 255,
   codeLength: 64,
+  adjustments: 20,
+  addressLength: 1000,
+  addressParts: 12,
   codesAtOnce: 10_000,
 } as const;

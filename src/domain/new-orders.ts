@@ -1,4 +1,5 @@
 import type { CodeId } from './access-code.ts';
+import { NO_ADJUSTMENTS } from './adjustments.ts';
 import type { Cart } from './cart.ts';
 import { newStockLogId, orderId } from './ids.ts';
 import type { Order } from './order.ts';
@@ -42,13 +43,13 @@ export class NewOrders {
     this.#now = now;
   }
 
-  /** `sales` has the sale of each line. A cart has the shortest of their times to pay, and is free only if all are. */
+  /** `sales` has the sale of each line. A cart has the shortest of their times to pay, and is free only if all are, shipping included. */
   add(request: OrderedLines, sales: Sale[], person: string | undefined, code: CodeId | undefined): Order | Cart {
     const cartId = request.isCart ? this.#nextCartId() : undefined;
     let [seconds, isFree] = [Number.POSITIVE_INFINITY, true];
-    for (const { payWithinSeconds, price } of sales) {
+    for (const { payWithinSeconds, price, shippingRate } of sales) {
       seconds = Math.min(seconds, payWithinSeconds);
-      isFree &&= price === 0;
+      isFree &&= price === 0 && !shippingRate;
     }
     const orders = request.lines.map((line, index) => {
       const order = this.#newOrder(request, line, sales[index] as Sale, { cartId, seconds, isFree });
@@ -106,6 +107,13 @@ export class NewOrders {
       cancelledAt: null,
       expiredAt: null,
       cartId,
+      amountPaid: 0,
+      adjustments: NO_ADJUSTMENTS,
+      amountRefunded: 0,
+      amountRefundPending: 0,
+      refundedQuantity: 0,
+      refundedAt: null,
+      shipping: null,
       shopMetadata: null,
       firstPayBy: null,
       cancelledBy: null,

@@ -1,11 +1,14 @@
 import type { CodeId } from './access-code.ts';
+import { purchaseIdOf } from './cart.ts';
 import { type EventType, type Snapshot, snapshotOf } from './event.ts';
 import { newStockLogId } from './ids.ts';
 import { addTo } from './maps.ts';
 import type { OrderUpdate } from './order.ts';
 import { type Order, type OrderChange } from './order.ts';
-import type { NewPayment, Payment } from './payment.ts';
-import { type RefundReason, type StoredPayment } from './payment.ts';
+import type { NewPayment } from './payment.ts';
+import { type StoredPayment, toPayment } from './payment.ts';
+import type { StoredRefund } from './refund.ts';
+import { toRefund } from './refund.ts';
 import type { Sale } from './sale.ts';
 import { type CommittedLog, type StockLogKind } from './stock-log.ts';
 
@@ -18,9 +21,16 @@ interface EventGroup {
   snapshots: Snapshot[];
 }
 
+/** What to add to a sale's counts. Units that are written off also leave its quantity and its campaign's capacity. */
+export interface UnitMove {
+  claimed: number;
+  unpaid: number;
+  writtenOff: number;
+}
+
 export interface OrderWrites {
-  /** By sale, what to add to its counts. */
-  units: ReadonlyMap<string, { claimed: number; unpaid: number }>;
+  /** By sale. */
+  units: ReadonlyMap<string, UnitMove>;
   stockLogs: CommittedLog[];
   orders: ReadonlyMap<string, OrderUpdate>;
   /** By order, the units that it now counts against its person's limit. */
@@ -29,6 +39,11 @@ export interface OrderWrites {
   codeUses: ReadonlyMap<CodeId, number>;
   newPayments: NewPayment[];
   changedPayments: StoredPayment[];
+  refunds: StoredRefund[];
+  /** The carts and orders that are no longer unpaid, whose checkouts must end. */
+  settledPurchases: string[];
+  /** By purchase, the checkout whose payment has been recorded. */
+  paidCheckouts: ReadonlyMap<string, string>;
   events: EventGroup[];
 }
 
@@ -40,7 +55,10 @@ export class OrderChanges {
   readonly #codeUses = new Map<CodeId, number>();
   readonly #newPayments = new Set<StoredPayment>();
   readonly #changedPayments = new Set<StoredPayment>();
-  readonly #units = new Map<string, { claimed: number; unpaid: number }>();
+  readonly #refunds = new Set<StoredRefund>();
+  readonly #settledPurchases = new Set<string>();
+  readonly #paidCheckouts = new Map<string, string>();
+  readonly #units = new Map<string, UnitMove>();
   readonly #logs = new Map<string, CommittedLog>();
   readonly #events = new Map<string, EventGroup>();
   readonly #eventCounts = new Map<string, number>();
@@ -76,30 +94,36 @@ export class OrderChanges {
     if (!this.#newPayments.has(payment)) this.#changedPayments.add(payment);
   }
 
-  /** `order` is undefined where the payment names one that does not exist. */
-  refundDue(payment: StoredPayment, reason: RefundReason, order: Order | undefined): void {
-    payment.reason = reason;
-    this.changedPayment(payment);
-    this.#event('payment.refund_due', payment.id, order ?? payment.orderId);
+  /** A refund is written as it is at the end of the batch. */
+  refund(refund: StoredRefund): void {
+    this.#refunds.add(refund);
   }
 
-  unmatched(
-    { id, orderId, cartId, paymentId, amount, currency, createdAt }: StoredPayment,
-    order: Order | undefined,
-  ): void {
-    const payment: Payment = { id, orderId, cartId, paymentId, amount, currency, status: 'unmatched', createdAt };
-    this.#event('payment.unmatched', orderId, order ?? orderId, { payment });
+  /** `order` is undefined where the payment names one that does not exist. */
+  refundEvent(type: EventType, refund: StoredRefund, order: Order | undefined): void {
+    this.#event(type, order ?? refund.orderId, { refund: toRefund(refund) });
+  }
+
+  unmatched(payment: StoredPayment, order: Order | undefined): void {
+    this.#event('payment.unmatched', order ?? payment.orderId, { payment: toPayment(payment) });
+  }
+
+  paidCheckout(purchaseId: string, checkoutId: string): void {
+    this.#paidCheckouts.set(purchaseId, checkoutId);
   }
 
   /** `order` is as the transition left it. */
   orderEvent(type: EventType, order: Order): void {
-    this.#event(type, order.id, order);
+    this.#event(type, order);
   }
 
-  units({ saleId, sku }: Order, claimed: number, unpaid: number, kind: StockLogKind | undefined): void {
+  units(order: Order, claimed: number, unpaid: number, kind: StockLogKind | undefined): void {
     if (claimed === 0 && unpaid === 0) return;
-    const sum = this.#units.get(saleId) ?? { claimed: 0, unpaid: 0 };
-    this.#units.set(saleId, { claimed: sum.claimed + claimed, unpaid: sum.unpaid + unpaid });
+    const { saleId, sku } = order;
+    if (unpaid < 0) this.#settledPurchases.add(purchaseIdOf(order));
+    const sum = this.#units.get(saleId) ?? { claimed: 0, unpaid: 0, writtenOff: 0 };
+    const writtenOff = sum.writtenOff + (kind === 'write_off' ? -claimed : 0);
+    this.#units.set(saleId, { claimed: sum.claimed + claimed, unpaid: sum.unpaid + unpaid, writtenOff });
     if (claimed === 0 || !kind) return;
     const log = this.#logs.get(kind + saleId) ?? { id: newStockLogId(), saleId, sku, kind, quantity: 0 };
     log.quantity += claimed;
@@ -116,11 +140,14 @@ export class OrderChanges {
       codeUses: this.#codeUses,
       newPayments: [...this.#newPayments] as NewPayment[],
       changedPayments: [...this.#changedPayments],
+      refunds: [...this.#refunds],
+      settledPurchases: [...this.#settledPurchases],
+      paidCheckouts: this.#paidCheckouts,
       events: [...this.#events.values()].sort((one, other) => one.rank - other.rank),
     };
   }
 
-  #event(type: EventType, subject: string, order: Order | string, more?: Snapshot): void {
+  #event(type: EventType, order: Order | string, more?: Snapshot): void {
     const exists = typeof order !== 'string';
     if (exists && this.#rehearsals.has(order.saleId)) return;
     const orderId = exists ? order.id : order;
@@ -129,7 +156,7 @@ export class OrderChanges {
     this.#eventCounts.set(orderId, rank + 1);
     const group = this.#events.get(type + rank) ?? { type, rank, subjects: [], snapshots: [] };
     this.#events.set(type + rank, group);
-    group.subjects.push(subject);
+    group.subjects.push(orderId);
     group.snapshots.push(more ? { ...snapshot, ...more } : snapshot);
   }
 }

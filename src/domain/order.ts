@@ -1,4 +1,7 @@
-export const ORDER_STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired'] as const;
+import type { Adjustment } from './adjustments.ts';
+import type { Shipping } from './shipping.ts';
+
+export const ORDER_STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired', 'refunded'] as const;
 export type OrderStatus = (typeof ORDER_STATUSES)[number];
 
 /** An order in one of these holds units of its sale. */
@@ -8,7 +11,16 @@ export function isLive(status: OrderStatus): boolean {
   return LIVE_STATUSES.includes(status);
 }
 
-export type TransitionTime = 'paidAt' | 'shippedAt' | 'receivedAt' | 'cancelledAt' | 'expiredAt';
+/** The units that an order holds. */
+export function unitsOf({
+  status,
+  quantity,
+  refundedQuantity,
+}: Pick<Order, 'status' | 'quantity' | 'refundedQuantity'>): number {
+  return isLive(status) ? quantity - refundedQuantity : 0;
+}
+
+export type TransitionTime = 'paidAt' | 'shippedAt' | 'receivedAt' | 'cancelledAt' | 'expiredAt' | 'refundedAt';
 
 /** What a buyer is shown. Times are ISO 8601 text, so that the orders of one group can share them. */
 export interface BuyerOrder extends Record<TransitionTime, string | null> {
@@ -29,6 +41,13 @@ export interface BuyerOrder extends Record<TransitionTime, string | null> {
   payBy: string;
   /** Only an order of a cart has one. */
   cartId?: string | undefined;
+  /** These four are those of the payment that it was paid with, or of its share of a cart's. */
+  amountPaid: number;
+  adjustments: Adjustment[];
+  amountRefunded: number;
+  amountRefundPending: number;
+  refundedQuantity: number;
+  shipping: Shipping | null;
 }
 
 /** What an operator is shown. */
@@ -44,7 +63,17 @@ export interface Order extends OperatorOrder {
 }
 
 export type OrderChange = Partial<
-  Pick<Order, TransitionTime | 'status' | 'payBy' | 'firstPayBy' | 'cancelledBy' | 'shopMetadata'>
+  Pick<
+    Order,
+    | TransitionTime
+    | 'status'
+    | 'payBy'
+    | 'firstPayBy'
+    | 'cancelledBy'
+    | 'shopMetadata'
+    | 'shipping'
+    | 'refundedQuantity'
+  >
 >;
 
 /** A change, with the status that the order must still have when it is written. */
@@ -84,6 +113,13 @@ export function toBuyerOrder(order: Order): BuyerOrder {
     cancelledAt: order.cancelledAt,
     expiredAt: order.expiredAt,
     cartId: order.cartId,
+    amountPaid: order.amountPaid,
+    adjustments: order.adjustments,
+    amountRefunded: order.amountRefunded,
+    amountRefundPending: order.amountRefundPending,
+    refundedQuantity: order.refundedQuantity,
+    refundedAt: order.refundedAt,
+    shipping: order.shipping,
   };
 }
 

@@ -1,10 +1,11 @@
 import { v7 } from 'uuid';
+import type { Order } from './order.ts';
 import type { OrderChanges } from './order-changes.ts';
 import { isUnmatched, type StoredPayment } from './payment.ts';
 
 export type PaymentDetails = Pick<
   StoredPayment,
-  'orderId' | 'cartId' | 'paymentId' | 'amount' | 'currency' | 'accepted'
+  'orderId' | 'cartId' | 'paymentId' | 'amount' | 'currency' | 'accepted' | 'adjustments' | 'provider'
 >;
 
 /** The order that a notice names, or the cart. */
@@ -37,6 +38,11 @@ export class PaymentRegister {
     return own.find(({ reason }) => !reason) ?? own[0] ?? matched[0];
   }
 
+  /** The payment, or the share of a cart's, that made this order paid. */
+  acceptedFor({ id, paymentId }: Order): StoredPayment | undefined {
+    return this.#payments.get(paymentId ?? '')?.find(({ orderId, accepted }) => accepted && orderId === id);
+  }
+
   /** Whether just this notice is recorded as unmatched. */
   hasUnmatched({ paymentId, orderId, cartId, amount, currency }: PaymentDetails): boolean {
     const stored = this.#payments.get(paymentId)?.find(isUnmatched);
@@ -53,10 +59,21 @@ export class PaymentRegister {
     const rows = this.#payments.get(details.paymentId) ?? [];
     const unmatched = rows.find(isUnmatched);
     if (unmatched) {
-      this.#changes.changedPayment(Object.assign(unmatched, details));
+      this.#changes.changedPayment(
+        Object.assign(unmatched, details, { provider: unmatched.provider ?? details.provider }),
+      );
       return unmatched;
     }
-    const payment = { id: v7(), ...details, reason: null, createdAt: this.#now, exclusive: rows.length === 0 };
+    const provider = rows[0]?.provider ?? details.provider;
+    const unrefunded = { reason: null, amountRefunded: 0, amountPending: 0 };
+    const payment = {
+      id: v7(),
+      ...details,
+      provider,
+      ...unrefunded,
+      createdAt: this.#now,
+      exclusive: rows.length === 0,
+    };
     this.#payments.set(payment.paymentId, [...rows, payment]);
     this.#changes.newPayment(payment);
     return payment;

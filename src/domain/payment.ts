@@ -1,14 +1,12 @@
+import type { Adjustment } from './adjustments.ts';
+import { stripeStepOf } from './stripe-amounts.ts';
+
 export const PAYMENT_STATUSES = ['accepted', 'refund_due', 'refunded', 'unmatched'] as const;
-
-export const REFUND_STATUSES = ['due', 'refunded'] as const;
-
-export const REFUND_REASONS = ['expired', 'cancelled', 'second_payment', 'unmatched'] as const;
-
 export type PaymentStatus = (typeof PAYMENT_STATUSES)[number];
 
-export type RefundStatus = (typeof REFUND_STATUSES)[number];
-
-export type RefundReason = (typeof REFUND_REASONS)[number];
+/** Why none of a payment is kept. */
+export const UNUSABLE_REASONS = ['expired', 'cancelled', 'second_payment', 'unmatched'] as const;
+export type UnusableReason = (typeof UNUSABLE_REASONS)[number];
 
 export interface ReportedPayment {
   id: string;
@@ -21,20 +19,25 @@ export interface ReportedPayment {
   amount: number;
   /** Null if the notice gave none, and its order does not exist. */
   currency: string | null;
+  adjustments: Adjustment[];
+  /** Set if our own checkout took it. We then send its refunds too. */
+  provider: 'stripe' | null;
+  /** The sum of its refunds, paid back or not. */
+  amountRefunded: number;
+  createdAt: Date;
 }
 
 /** As an operator sees it. */
 export interface Payment extends ReportedPayment {
   status: PaymentStatus;
-  createdAt: Date;
 }
 
 export interface StoredPayment extends ReportedPayment {
   /** It made the order paid. */
   accepted: boolean;
-  /** Why a refund is due, or was made. */
-  reason: RefundReason | null;
-  createdAt: Date;
+  reason: UnusableReason | null;
+  /** The part of `amountRefunded` that has not been paid back yet. */
+  amountPending: number;
 }
 
 export interface NewPayment extends StoredPayment {
@@ -42,13 +45,34 @@ export interface NewPayment extends StoredPayment {
   exclusive: boolean;
 }
 
-export interface Refund extends ReportedPayment {
-  reason: RefundReason;
-  status: RefundStatus;
-  dueAt: Date;
-  refundedAt: Date | null;
-}
-
 export function isUnmatched({ accepted, reason }: StoredPayment): boolean {
   return !accepted && !reason;
+}
+
+/** A payment that is only partly refunded stays `accepted`. */
+export function statusOf({ accepted, reason, amount, amountRefunded, amountPending }: StoredPayment): PaymentStatus {
+  if (reason || (amount > 0 && amountRefunded === amount)) return amountPending > 0 ? 'refund_due' : 'refunded';
+  return accepted ? 'accepted' : 'unmatched';
+}
+
+export function toPayment(stored: StoredPayment): Payment {
+  const { id, orderId, cartId, paymentId, amount, currency, adjustments, provider, amountRefunded, createdAt } = stored;
+  return {
+    id,
+    orderId,
+    cartId,
+    paymentId,
+    amount,
+    currency,
+    adjustments,
+    provider,
+    amountRefunded,
+    status: statusOf(stored),
+    createdAt,
+  };
+}
+
+/** Its shares and its refunds must be multiples of this. */
+export function stepOf({ provider, currency }: Pick<ReportedPayment, 'provider' | 'currency'>): number {
+  return provider && currency ? stripeStepOf(currency) : 1;
 }

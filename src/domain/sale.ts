@@ -64,6 +64,10 @@ export interface SaleTerms {
   requireCode: boolean;
   earlyAccess: EarlyAccess[];
   gate: Gate | null;
+  /** Charged once for an order or a cart, by our own checkout. */
+  shippingRate: number;
+  /** Where that checkout asks for an address, the countries that it may be in. */
+  shippingCountries: string[] | null;
   waitlist: Waitlist | null;
   draw: Draw | null;
   /** What sets it apart in its campaign, such as `{Size: '42'}`. */

@@ -4,7 +4,7 @@ export const STOCK_LOG_STATUSES = ['pending', 'committed', 'rolled_back'] as con
 
 export type StockLogStatus = (typeof STOCK_LOG_STATUSES)[number];
 
-export const STOCK_LOG_KINDS = ['purchase', 'cancellation', 'expiry', 'late_payment'] as const;
+export const STOCK_LOG_KINDS = ['purchase', 'cancellation', 'expiry', 'late_payment', 'return', 'write_off'] as const;
 
 export type StockLogKind = (typeof STOCK_LOG_KINDS)[number];
 

@@ -1,5 +1,8 @@
+import type { Adjustment } from './adjustments.ts';
 import type { EventType } from './event.ts';
 import type { Order, OrderStatus, TransitionTime } from './order.ts';
+import type { RefundRequest } from './refund.ts';
+import type { ShippingChange } from './shipping.ts';
 import type { StockLogKind } from './stock-log.ts';
 
 export interface Transition {
@@ -30,6 +33,9 @@ export interface PaymentNotice {
   paymentId: string;
   amount: number;
   currency?: string | undefined;
+  adjustments?: Adjustment[] | undefined;
+  /** Set if our own checkout took it. */
+  checkoutId?: string | undefined;
 }
 
 /** What a command is for. */
@@ -44,10 +50,15 @@ export type Action = {
   buyerId?: string;
   /** Merged into the order's `shopMetadata`. */
   metadata?: unknown;
+  /** Merged into the order's `shipping`. */
+  shipping?: ShippingChange | undefined;
   expectedStatus?: OrderStatus | undefined;
 } & (
   | { transition: 'pay'; payment: PaymentNotice }
   | { transition: 'extend'; payBy: Date }
+  | { transition: 'refund'; refund: RefundRequest }
+  /** Changes only `metadata` and `shipping`, in any status. */
+  | { transition: 'update' }
   | { transition: Exclude<keyof typeof TRANSITIONS, 'pay' | 'extend'> }
 );
 

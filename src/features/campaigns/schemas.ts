@@ -33,8 +33,10 @@ const byCurrency = z.record(z.string(), money);
 
 const figures = z.object({
   quantity: count,
-  units: z.record(z.enum(ORDER_STATUSES), count).describe('By the status of their orders.'),
-  revenue: byCurrency.describe('By currency, the totals of the orders that are paid, shipped or received.'),
+  units: z
+    .record(z.enum(ORDER_STATUSES), count)
+    .describe('By the status of their orders. `refunded` has all that have left an order.'),
+  revenue: byCurrency.describe('By currency, what was paid for the orders, adjustments included, less its refunds.'),
   refunds: byCurrency.describe('By currency, what is due for refund or has been refunded. None of it is in `revenue`.'),
   refundsDue: byCurrency.describe('The part of `refunds` that has not been paid back yet.'),
   openedAt: time.nullable().describe('The first start, early access included.'),

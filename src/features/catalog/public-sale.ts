@@ -56,6 +56,8 @@ export async function toPublicSales(
       capacity:
         shared && shared.capacity !== null ? { total: shared.capacity, remaining: capacityLeftOf(shared) } : null,
       gate: sale.gate,
+      shippingRate: sale.shippingRate,
+      shippingCountries: sale.shippingCountries,
       waitlist: sale.waitlist,
       draw: sale.draw,
       ...entryFiguresOf(sale, now),

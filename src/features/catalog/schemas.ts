@@ -37,6 +37,8 @@ const saleBasics = z.object({
   payWithinSeconds: count,
   campaign: z.string().nullable(),
   gate: z.object({ captcha: z.boolean(), passesPerUnit: count, passSeconds: count }).nullable(),
+  shippingRate: money,
+  shippingCountries: z.array(z.string()).nullable(),
   waitlist: z.object({ payWithinSeconds: count }).nullable(),
   draw: z.object({ closesAt: time, payWithinSeconds: count }).nullable(),
   waitingEntries: count.describe('Its entries that have neither won nor ended.'),

@@ -36,6 +36,22 @@ const options = z
   .nullable()
   .transform((given) => given ?? {});
 
+const COUNTRY = 'must be a two-letter ISO 3166 code, such as US, GB or DE';
+const regions = new Intl.DisplayNames('en', { type: 'region', fallback: 'none' });
+
+/** Intl also knows other spellings, such as UK, which Stripe refuses. */
+function isCountry(code: string): boolean {
+  return /^[A-Z]{2}$/.test(code) && regions.of(code) !== undefined && new Intl.Locale(`und-${code}`).region === code;
+}
+
+const shippingCountries = z
+  .array(z.string({ error: COUNTRY }).trim().toUpperCase().refine(isCountry, COUNTRY), {
+    error: 'must be a list of country codes',
+  })
+  .transform((codes) => (codes.length > 0 ? [...new Set(codes)] : null))
+  .describe('With these, the Stripe checkout asks for a shipping address in one of them.')
+  .nullable();
+
 const payWithinSeconds = fields.wholeNumber(1, LIMITS.payWithinSeconds);
 
 /** What an operator can change on a sale. */
@@ -65,6 +81,10 @@ export const terms = {
       passSeconds: fields.wholeNumber(1, LIMITS.passSeconds).default(600),
     })
     .nullable(),
+  shippingRate: fields.money.describe(
+    'In minor units. The Stripe checkout adds it once, and a cart has the highest of its sales.',
+  ),
+  shippingCountries,
   waitlist: fields
     .object({ payWithinSeconds: payWithinSeconds.default(3600) })
     .describe('Units that come back go to its entries, in order of arrival.')
@@ -99,6 +119,8 @@ export const newSale = fields.object({
   earlyAccess: earlyAccess.default([]),
   options: options.default({}),
   gate: terms.gate.default(null),
+  shippingRate: terms.shippingRate.default(0),
+  shippingCountries: shippingCountries.default(null),
   waitlist: terms.waitlist.default(null),
   draw: terms.draw.default(null),
 });

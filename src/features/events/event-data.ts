@@ -3,12 +3,15 @@
 
 import type { StoredEvent } from '../../../db/events.ts';
 import { readOrders } from '../../../db/orders.ts';
-import { readRefunds } from '../../../db/payments.ts';
+import { readRefunds } from '../../../db/refunds.ts';
 import type { Session } from '../../../db/session.ts';
+import { NO_ADJUSTMENTS } from '../../domain/adjustments.ts';
 import type { EventType } from '../../domain/event.ts';
+import { UNCHANGED } from '../../domain/event.ts';
 import type { BuyerOrder, OperatorOrder } from '../../domain/order.ts';
 import { type Order, toBuyerOrder } from '../../domain/order.ts';
-import { type Payment, type Refund } from '../../domain/payment.ts';
+import { type Payment } from '../../domain/payment.ts';
+import { type Refund, toRefund } from '../../domain/refund.ts';
 import type { EntryEventData } from './entry-event-data.ts';
 import { isEntryEvent, readEntryEventData } from './entry-event-data.ts';
 
@@ -31,6 +34,7 @@ const AS_OF: Partial<Record<EventType, Partial<BuyerOrder>>> = {
   'order.expired': { ...NOT_PAID, status: 'expired' },
   'order.paid': { ...NOT_SHIPPED, status: 'paid' },
   'order.shipped': { status: 'shipped', receivedAt: null },
+  'order.received': { status: 'received' },
 };
 
 /** For a refund's event that was stored with no snapshot: the order's last event before it. */
@@ -43,15 +47,19 @@ function eventBefore({ reason, dueAt }: Refund, { shippedAt, receivedAt }: Order
 function orderAsOf({ type, snapshot }: StoredEvent, order: Order, refund: Refund | undefined): BuyerOrder {
   const payBy = (type === 'order.created' && order.firstPayBy) || order.payBy;
   const asOf = refund ? eventBefore(refund, order) : type;
-  return { ...toBuyerOrder(order), payBy, ...AS_OF[asOf], ...snapshot };
+  const then = { ...toBuyerOrder(order), payBy, ...UNCHANGED, ...AS_OF[asOf], ...snapshot };
+  return then.paidAt ? then : { ...then, amountPaid: 0, adjustments: NO_ADJUSTMENTS };
 }
 
 /** By the position of each event. */
 async function readOrderEventData(session: Session, events: StoredEvent[]): Promise<Map<number, OrderEventData>> {
-  const refundIds = events.filter(({ type }) => type === 'payment.refund_due').map(({ subject }) => subject);
+  // Such an event has its refund in its snapshot, unless it was stored when a payment had only one.
+  const refundIds = events
+    .filter(({ type, snapshot }) => type === 'payment.refund_due' && !snapshot?.refund)
+    .map(({ subject }) => subject);
   const refunds = new Map<string, Refund>();
   for (const refund of await readRefunds(session, refundIds)) {
-    refunds.set(refund.id, { ...refund, status: 'due', refundedAt: null });
+    refunds.set(refund.id, { ...toRefund(refund), status: 'due', refundedAt: null });
   }
   const orderIdOf = ({ subject }: StoredEvent): string => refunds.get(subject)?.orderId ?? subject;
   const orders = new Map((await readOrders(session, events.map(orderIdOf))).map((order) => [order.id, order]));
@@ -62,7 +70,7 @@ async function readOrderEventData(session: Session, events: StoredEvent[]): Prom
       if (!order && !event.snapshot?.id) return [];
       const data = {
         ...(order ? orderAsOf(event, order, refund) : { id: orderIdOf(event), ...event.snapshot }),
-        refund,
+        ...(refund && { refund }),
       };
       return [[event.position, data]];
     }),

@@ -5,6 +5,7 @@ import type { Pipeline } from '../../../producers/pipeline.ts';
 import { publishStockLogs } from '../../../producers/publish-stock-logs.ts';
 import type { Cart } from '../../domain/cart.ts';
 import { type Order } from '../../domain/order.ts';
+import type { Refund } from '../../domain/refund.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import type { Action, Command } from '../../domain/transitions.ts';
 import { idOf } from '../../domain/transitions.ts';
@@ -18,8 +19,10 @@ const LOCKED_PAUSE_MS = 100;
 
 export type TransitionServices = Pick<Pipeline, 'database' | 'broker' | 'lockedRows'> & { outages: Outages };
 export interface ApplyTransition {
+  (command: Action & { transition: 'refund'; orderId: string }): Promise<Refund | Refusal>;
   (command: Action & { orderId: string }): Promise<Order | Refusal>;
   (command: Action & { cartId: string }): Promise<Cart | Refusal>;
+  (command: Command): Promise<Order | Cart | Refund | Refusal>;
 }
 
 /** Transitions share a transaction as orders do, so a thousand payments take a sale's lock once. */
@@ -29,12 +32,13 @@ export function createApplyTransition(services: TransitionServices): ApplyTransi
     applyTransitions(services, commands, { locksSupply: true }),
   );
 
-  async function apply(command: Command): Promise<Order | Cart | Refusal> {
+  async function apply(command: Command): Promise<Order | Cart | Refund | Refusal> {
     const deadline = performance.now() + TIMING.request;
     const delayed = (): void => {
       if (command.transition === 'pay') services.outages.paymentDelayed(idOf(command));
     };
-    for (let take = usual; ; ) {
+    const writesOff = command.transition === 'refund' && command.refund.quantity > 0 && !command.refund.restock;
+    for (let take = writesOff ? withSupply : usual; ; ) {
       const result = await take(command, { deadline }).catch((error: unknown) => {
         delayed();
         throw error;

@@ -9,7 +9,7 @@ import { listOf } from '../../http/reply-fields.ts';
 import { type AnyRoute, route } from '../../http/route.ts';
 import { cartSchema, operatorCartSchema } from '../ordering/schemas.ts';
 import type { ApplyTransition } from './apply-transitions.ts';
-import { extension, metadata, paymentNotice } from './transition-fields.ts';
+import { extension, metadata, paymentNotice, toPayAction } from './transition-fields.ts';
 
 const onCart = {
   access: 'operator',
@@ -94,8 +94,7 @@ export function cartRoutes({
         "Record the payment of a cart's total. One that cannot be used is recorded as due for refund, or as unmatched",
       body: paymentNotice,
       refusals: ['wrong_amount', 'refund_due', 'payment_reused', 'wrong_status'],
-      handle: ({ params, body }) =>
-        forOperator(applyTransition({ transition: 'pay', cartId: params.id, payment: body })),
+      handle: ({ params, body }) => forOperator(applyTransition({ ...toPayAction(body), cartId: params.id })),
     }),
     route({
       ...onCart,

@@ -4,6 +4,7 @@ import { withLocks } from '../../../db/locks.ts';
 import { writeOrderChanges } from '../../../db/order-writes.ts';
 import { readOrders } from '../../../db/orders.ts';
 import { lockPayments, readAcceptedPayments } from '../../../db/payments.ts';
+import { readRefundsByKey } from '../../../db/refunds.ts';
 import { readSales } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import type { Cart } from '../../domain/cart.ts';
@@ -11,6 +12,7 @@ import { purchaseIdOf } from '../../domain/cart.ts';
 import type { Order } from '../../domain/order.ts';
 import { OrderChanges } from '../../domain/order-changes.ts';
 import { OrderStateMachine } from '../../domain/order-state-machine.ts';
+import type { Refund } from '../../domain/refund.ts';
 import type { Refusal } from '../../domain/refusal.ts';
 import { type Command, idOf } from '../../domain/transitions.ts';
 import { type LockPlan, planLocks } from './transition-locks.ts';
@@ -18,9 +20,9 @@ import { readBatchStock } from './transition-stock.ts';
 
 /** `needs_supply`: a late payment in a sale that has ended, which must be taken again in a batch that `locksSupply`. */
 type Skip = LockState | 'needs_supply';
-export type TransitionResult = Order | Cart | Refusal | Skip;
+export type TransitionResult = Order | Cart | Refund | Refusal | Skip;
 
-const RETURNS_UNITS: Command['transition'][] = ['expire', 'cancelAsBuyer', 'cancelAsOperator'];
+const RETURNS_UNITS: Command['transition'][] = ['expire', 'cancelAsBuyer', 'cancelAsOperator', 'refund'];
 
 /** The transaction of a batch of transitions. It leaves out those that would wait for a row which is known to be locked. */
 export class TransitionBatch {
@@ -40,16 +42,20 @@ export class TransitionBatch {
     const plan = await planLocks(session, commands, this.#lockedRows, this.#locksSupply);
     this.#plan = plan;
     const paymentIds = commands.flatMap((command) => (command.transition === 'pay' ? command.payment.paymentId : []));
-    const cancelled = commands
-      .filter(({ transition }) => transition === 'cancelAsOperator')
+    const refundKeys = commands.flatMap((command): [string, string][] =>
+      command.transition === 'refund' ? [[idOf(command), command.refund.key]] : [],
+    );
+    const refunding = commands
+      .filter(({ transition }) => transition === 'cancelAsOperator' || transition === 'refund')
       .flatMap(({ orderId, cartId }) => orderId ?? plan.carts.get(cartId) ?? []);
     // An order changes only under its sale's lock. Payments are locked last.
     const locks = { items: plan.skus, sales: plan.saleIds, campaignsOfSales: plan.saleIds };
-    const [sales, read, accepted, named, now] = await withLocks(session, locks, () =>
+    const [sales, read, accepted, refunds, named, now] = await withLocks(session, locks, () =>
       Promise.all([
         readSales(session, plan.saleIds),
         readOrders(session, plan.orderIds),
-        readAcceptedPayments(session, cancelled),
+        readAcceptedPayments(session, refunding),
+        readRefundsByKey(session, refundKeys),
         lockPayments(session, paymentIds),
         readClock(session),
       ]),
@@ -73,7 +79,7 @@ export class TransitionBatch {
     const changes = new OrderChanges(sales);
     const machine = new OrderStateMachine(
       { orders, carts: plan.carts, persons, codes },
-      [...accepted, ...named],
+      { payments: [...accepted, ...named], refunds },
       stock,
       changes,
       now,

@@ -7,7 +7,8 @@ import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import { operatorOrderSchema, orderSchema } from '../ordering/schemas.ts';
 import type { ApplyTransition } from './apply-transitions.ts';
-import { extension, metadata, paymentNotice } from './transition-fields.ts';
+import { shipping } from './shipping-fields.ts';
+import { extension, metadata, paymentNotice, toPayAction } from './transition-fields.ts';
 
 const onOrder = { method: 'POST', params: fields.byId, replies: { 200: operatorOrderSchema } } as const;
 const onOwnOrder = { ...onOrder, replies: { 200: orderSchema } } as const;
@@ -27,7 +28,7 @@ export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTr
       summary: 'Record a payment. One that cannot be used is recorded as due for refund, or as unmatched',
       body: paymentNotice,
       refusals: ['wrong_amount', 'refund_due', 'payment_reused', 'wrong_status'],
-      handle: ({ params, body }) => asOperator({ transition: 'pay', orderId: params.id, payment: body }),
+      handle: ({ params, body }) => asOperator({ ...toPayAction(body), orderId: params.id }),
     }),
     route({
       ...onOrder,
@@ -45,7 +46,7 @@ export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTr
       operationId: 'shipOrder',
       access: 'operator',
       summary: 'Mark a paid order as shipped',
-      body: fields.object({ metadata }),
+      body: fields.object({ metadata, shipping }),
       refusals: ['wrong_status'],
       handle: ({ params, body }) => asOperator({ transition: 'ship', orderId: params.id, ...body }),
     }),
@@ -64,6 +65,17 @@ export function transitionRoutes({ applyTransition }: { applyTransition: ApplyTr
       }),
       refusals: ['wrong_status'],
       handle: ({ params, body }) => asOperator({ transition: 'cancelAsOperator', orderId: params.id, ...body }),
+    }),
+    route({
+      ...onOrder,
+      method: 'PATCH',
+      path: '/v1/admin/orders/:id',
+      operationId: 'changeOrder',
+      access: 'operator',
+      summary: "Change an order's shipping details or its `shopMetadata`, in any status",
+      body: fields.object({ shipping, shopMetadata: metadata }),
+      handle: ({ params, body }) =>
+        asOperator({ transition: 'update', orderId: params.id, shipping: body.shipping, metadata: body.shopMetadata }),
     }),
     route({
       ...onOwnOrder,

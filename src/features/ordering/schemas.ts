@@ -3,6 +3,19 @@ import { CART_STATUSES } from '../../domain/cart.ts';
 import { ORDER_STATUSES } from '../../domain/order.ts';
 import { code, count, id, money, timeText } from '../../http/reply-fields.ts';
 
+export const adjustmentsSchema = z.array(z.object({ label: z.string(), amount: money }));
+
+const detail = z.string().optional();
+const shippingSchema = z.object({
+  name: detail,
+  address: z.union([z.string(), z.record(z.string(), z.string().nullable())]).optional(),
+  phone: detail,
+  email: detail,
+  carrier: detail,
+  trackingNumber: detail,
+  trackingUrl: detail,
+});
+
 export const orderSchema = z
   .object({
     id,
@@ -26,6 +39,15 @@ export const orderSchema = z
     cancelledAt: timeText.nullable(),
     expiredAt: timeText.nullable(),
     cartId: id.optional().describe('Only an order of a cart has one.'),
+    amountPaid: money.describe('In minor units: the total plus the adjustments, once it is paid.'),
+    adjustments: adjustmentsSchema,
+    amountRefunded: money.describe('In minor units: the sum of its refunds, paid back or not.'),
+    amountRefundPending: money.describe(
+      'In minor units: the part of `amountRefunded` that has not been paid back yet.',
+    ),
+    refundedQuantity: count.describe('Of `quantity`, the units that have left the order.'),
+    refundedAt: timeText.nullable().describe('When its last unit left.'),
+    shipping: shippingSchema.nullable(),
   })
   .meta({ id: 'Order' });
 

@@ -1,13 +1,15 @@
 import { Database } from '../../../db/database.ts';
-import { listPayments, listRefunds, markRefunded } from '../../../db/payments.ts';
+import { listPayments } from '../../../db/payments.ts';
+import { listRefunds } from '../../../db/refunds.ts';
 import { LIMITS } from '../../domain/limits.ts';
-import { PAYMENT_STATUSES, REFUND_STATUSES } from '../../domain/payment.ts';
-import { Refusal } from '../../domain/refusal.ts';
+import { PAYMENT_STATUSES } from '../../domain/payment.ts';
+import { OPERATOR_REASONS, REFUND_STATUSES } from '../../domain/refund.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
-import { refundUnmatched } from './refund-unmatched.ts';
+import type { ApplyTransition } from '../fulfilment/apply-transitions.ts';
+import { completeRefund, refundUnmatched, retryRefund } from './refund-steps.ts';
 import { paymentSchema, refundSchema } from './schemas.ts';
 
 const filters = {
@@ -21,7 +23,25 @@ const filters = {
   ...fields.paging(fields.id),
 };
 
-export function paymentRoutes({ database }: { database: Database }): AnyRoute[] {
+const refundRequest = fields
+  .object({
+    amount: fields.money,
+    reason: fields.oneOf(OPERATOR_REASONS).describe('A chargeback is recorded as paid back already.'),
+    quantity: fields.wholeNumber(0, LIMITS.orderQuantity).default(0).describe('The units that leave the order.'),
+    restock: fields.flag.default(false).describe('Whether those units sell again. Otherwise they are written off.'),
+  })
+  .refine(({ amount, quantity }) => amount > 0 || quantity > 0, {
+    path: ['amount'],
+    error: 'must be above 0, unless units leave the order',
+  });
+
+export function paymentRoutes({
+  database,
+  applyTransition,
+}: {
+  database: Database;
+  applyTransition: ApplyTransition;
+}): AnyRoute[] {
   return [
     route({
       method: 'GET',
@@ -49,9 +69,9 @@ export function paymentRoutes({ database }: { database: Database }): AnyRoute[] 
       path: '/v1/admin/refunds',
       operationId: 'listRefunds',
       access: 'operator',
-      summary: 'List the payments that are due for refund, or those that were refunded',
+      summary: 'List the refunds that are due, or those in another status',
       query: fields.object({
-        status: fields.oneOf(REFUND_STATUSES).default('due'),
+        status: fields.oneOf([...REFUND_STATUSES, 'any']).default('due'),
         ...filters,
       }),
       replies: { 200: listOf(refundSchema) },
@@ -65,8 +85,33 @@ export function paymentRoutes({ database }: { database: Database }): AnyRoute[] 
       summary: 'Record that the shop has paid a refund',
       params: fields.byId,
       replies: { 200: refundSchema },
-      handle: async ({ params }) =>
-        (await database.use((session) => markRefunded(session, params.id))) ?? Refusal.missing('refund'),
+      refusals: ['wrong_status'],
+      handle: ({ params }) => completeRefund(database, params.id),
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/admin/refunds/:id/retry',
+      operationId: 'retryRefund',
+      access: 'operator',
+      summary: 'Send a refund that has failed to Stripe again',
+      params: fields.byId,
+      replies: { 200: refundSchema },
+      refusals: ['wrong_status'],
+      handle: ({ params }) => retryRefund(database, params.id),
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/admin/orders/:id/refunds',
+      operationId: 'refundOrder',
+      access: 'operator',
+      summary: 'Refund some or all of a paid order, and take back some or all of its units',
+      params: fields.byId,
+      body: refundRequest,
+      keyed: 'required',
+      replies: { 201: refundSchema },
+      refusals: ['wrong_status', 'refund_too_large', 'key_reused'],
+      handle: ({ params, body, key }) =>
+        applyTransition({ transition: 'refund', orderId: params.id, refund: { ...body, key } }),
     }),
   ];
 }

@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { PAYMENT_STATUSES, REFUND_REASONS, REFUND_STATUSES } from '../../domain/payment.ts';
-import { id, money, time } from '../../http/reply-fields.ts';
+import { PAYMENT_STATUSES } from '../../domain/payment.ts';
+import { REFUND_REASONS, REFUND_STATUSES } from '../../domain/refund.ts';
+import { count, id, money, time } from '../../http/reply-fields.ts';
+import { adjustmentsSchema } from '../ordering/schemas.ts';
 
 const notice = z.object({
   id,
@@ -14,14 +16,24 @@ const notice = z.object({
 });
 
 export const paymentSchema = notice
-  .extend({ status: z.enum(PAYMENT_STATUSES), createdAt: time })
+  .extend({
+    adjustments: adjustmentsSchema,
+    provider: z.literal('stripe').nullable().describe('Null if the shop reported it.'),
+    amountRefunded: money,
+    status: z.enum(PAYMENT_STATUSES).describe('One that is only partly refunded stays `accepted`.'),
+    createdAt: time,
+  })
   .meta({ id: 'Payment' });
 
 export const refundSchema = notice
   .extend({
+    paymentId: z.string().nullable().describe('Null where units leave an order for which nothing was paid.'),
     reason: z.enum(REFUND_REASONS),
-    status: z.enum(REFUND_STATUSES),
+    status: z.enum(REFUND_STATUSES).describe('Pay back only those that are `due`.'),
+    quantity: count.describe('The units that left the order with it.'),
+    restock: z.boolean(),
     dueAt: time,
     refundedAt: time.nullable(),
+    failure: z.string().nullable().describe('What Stripe last said against it.'),
   })
   .meta({ id: 'Refund' });
