@@ -79,6 +79,14 @@ export function markProcessing(
   );
 }
 
+/** A page that has been shown to the buyer meanwhile stays. */
+export function abandonCheckout(session: Session, { purchaseId, id }: CheckoutName): Promise<unknown> {
+  return session.execute("DELETE FROM checkouts WHERE purchase_id = ? AND id = ? AND status = 'creating'", [
+    purchaseId,
+    id,
+  ]);
+}
+
 export async function deleteCheckouts(session: Session, checkouts: CheckoutName[]): Promise<void> {
   if (checkouts.length === 0) return;
   await session.execute('DELETE FROM checkouts WHERE purchase_id IN (?) AND id IN (?)', [

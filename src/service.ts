@@ -43,6 +43,13 @@ import { orderingRoutes } from './features/ordering/routes.ts';
 import { Tickets } from './features/ordering/tickets.ts';
 import { pageRoutes } from './features/pages/routes.ts';
 import { paymentRoutes } from './features/payments/routes.ts';
+import { checkoutsJob } from './features/stripe/checkouts-job.ts';
+import { refundsJob } from './features/stripe/refunds-job.ts';
+import { repaymentsJob } from './features/stripe/repayments.ts';
+import { stripeRoutes } from './features/stripe/routes.ts';
+import type { StripeApi } from './features/stripe/stripe-api.ts';
+import { createStripeApi } from './features/stripe/stripe-api.ts';
+import { missedEventsJob } from './features/stripe/stripe-events.ts';
 import { AdmissionService } from './features/waiting-room/admission-service.ts';
 import { waitingRoomRoutes } from './features/waiting-room/routes.ts';
 import { createApp } from './http/app.ts';
@@ -83,6 +90,7 @@ export interface Services extends Pipeline {
   saleStats: SaleStatsReader;
   countRefusal: CountRefusal;
   pace: BackgroundPace;
+  stripe: StripeApi | undefined;
 }
 
 export interface RunningService {
@@ -104,6 +112,7 @@ function apiRoutes(services: Services, probes: AnyRoute[]): AnyRoute[] {
     ...drawRoutes(services),
     ...transitionRoutes(services),
     ...paymentRoutes(services),
+    ...stripeRoutes(services),
     ...orderRoutes(services),
     ...cartRoutes(services),
     ...eventRoutes(services),
@@ -230,6 +239,8 @@ async function createServices(
     buyers: new RateLimit(redis, clock, 'buyer', settings.BUYER_RATE_LIMIT),
     addresses: new RateLimit(redis, clock, 'address', settings.ADDRESS_RATE_LIMIT),
   };
+  const applyTransition = createApplyTransition({ ...pipeline, outages });
+  const stripe = await createStripeApi(settings, pseudonymise);
   const jobs: Job[] = [
     clock,
     orderQueue.pending,
@@ -251,6 +262,10 @@ async function createServices(
     );
     const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
     if (url && secret) jobs.push(new Webhooks(database, { url, secret }));
+    if (stripe) {
+      const checkouts = { database, clock, applyTransition, stripe };
+      jobs.push(checkoutsJob(checkouts), refundsJob(checkouts), missedEventsJob(checkouts), repaymentsJob(database));
+    }
   }
   const stops = [...jobs.map(startJob), ...effects.map((effect) => startConsumer(pipeline, effect))];
   closers.add(() => Promise.all(stops.map(async (stop) => stop())));
@@ -267,7 +282,8 @@ async function createServices(
     admission,
     rateLimits,
     pace,
-    applyTransition: createApplyTransition({ ...pipeline, outages }),
+    applyTransition,
+    stripe,
     publicSales,
     saleStats: new SaleStatsReader(database, telemetry.liveStats),
     countRefusal: createCountRefusal(telemetry, (id) => Boolean(pipeline.knownSales.get(id)) || publicSales.knows(id)),

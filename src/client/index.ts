@@ -6,10 +6,11 @@ import { type EnterOptions, enter } from './entering.ts';
 import { type KeyStore, memoryStore, withFallback } from './key-store.ts';
 import type { BuyOptions } from './purchase.ts';
 import { PurchaseTracker, type Recovery } from './purchase-tracker.ts';
+import { type RetryOptions, retry } from './retry.ts';
 import { type CartLine, type HeldRecord, SavedPurchase, type Terms } from './saved-purchase.ts';
 import { ServiceClock } from './service-clock.ts';
 import { type Bought, cartTarget, orderTarget, salePath, type Target } from './targets.ts';
-import type { Cart, Draw, Entry, Order, Page, PublicCampaign, PublicSale } from './types.ts';
+import type { Cart, Draw, Entry, Order, OrderMoney, Page, PublicCampaign, PublicSale } from './types.ts';
 
 export { Api, Problem, type ProblemCode } from './api.ts';
 export { buyerOf } from './buyer-api.ts';
@@ -22,6 +23,11 @@ export type { CartLine, Terms } from './saved-purchase.ts';
 export type * from './types.ts';
 
 const CLOCK_SAMPLES = 3;
+
+export interface CheckoutOptions extends RetryOptions {
+  /** Where Stripe sends the buyer afterwards. */
+  returnUrl?: string | undefined;
+}
 
 export interface ClientOptions extends ApiOptions {
   /** Where keys are kept. Give `localStorage`, and a purchase survives a reload. The default is memory. */
@@ -136,6 +142,20 @@ export class Doorbuster {
     return this.#call('POST', `/v1/carts/${encodeURIComponent(id)}/cancel`);
   }
 
+  /** Resolves to the URL of the Stripe page on which to pay. Calling it again gets the same page. */
+  checkout(orderId: string, options?: CheckoutOptions): Promise<string> {
+    return this.#checkout(`/v1/orders/${encodeURIComponent(orderId)}`, options);
+  }
+
+  checkoutCart(cartId: string, options?: CheckoutOptions): Promise<string> {
+    return this.#checkout(`/v1/carts/${encodeURIComponent(cartId)}`, options);
+  }
+
+  /** An order's refunds, and whether a payment for it has yet to settle. */
+  money(orderId: string): Promise<OrderMoney> {
+    return this.#call('GET', `/v1/orders/${encodeURIComponent(orderId)}/money`);
+  }
+
   /** Enters a sale's draw, or joins its waiting list. Calling it again gets the same entry. */
   async enter(saleId: string, options: EnterOptions = {}): Promise<Entry> {
     const { expectedPrice = this.#priceRead(saleId), signal } = options;
@@ -162,6 +182,11 @@ export class Doorbuster {
   /** Checks a draw against the published formula. It needs Web Crypto, which browsers offer on https and localhost. */
   verifyDraw(saleId: string, options: VerifyOptions = {}): Promise<DrawCheck> {
     return verifyDraw(this.api, saleId, options);
+  }
+
+  async #checkout(path: string, { returnUrl, ...options }: CheckoutOptions = {}): Promise<string> {
+    const ask = (): Promise<{ url: string }> => this.#call('POST', `${path}/checkout`, { json: { returnUrl } });
+    return (await retry(ask, options)).url;
   }
 
   async #changeOrder(id: string, action: string): Promise<Order> {

@@ -3,6 +3,7 @@ import { purchaseIdOf } from './cart.ts';
 import { isLive, type Order, type OrderChange, unitsOf } from './order.ts';
 import type { OrderChanges } from './order-changes.ts';
 import type { StoredPayment } from './payment.ts';
+import { withPayment } from './refund-ledger.ts';
 import type { Holder, StockAvailability } from './stock-availability.ts';
 import type { StockLogKind } from './stock-log.ts';
 import type { Subject, Transition } from './transitions.ts';

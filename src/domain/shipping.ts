@@ -25,3 +25,8 @@ export function mergeShipping(stored: Shipping | null, change: ShippingChange | 
 export function addressText(address: Shipping['address']): string | undefined {
   return typeof address === 'object' ? Object.values(address).filter(Boolean).join('\n') : address;
 }
+
+/** A cart is shipped as one parcel, so it pays the highest rate of its sales. */
+export function shippingRateOf(sales: readonly { shippingRate: number }[]): number {
+  return Math.max(0, ...sales.map(({ shippingRate }) => shippingRate));
+}

@@ -5,28 +5,36 @@ import { LIMITS } from '../domain/limits.ts';
 import { type FieldError, Refusal } from '../domain/refusal.ts';
 
 const MAX_FIELD_ERRORS = 20;
-const TOO_LARGE = new Refusal('too_large', `The body must be at most ${LIMITS.bodyBytes} bytes.`);
 const utf8 = new TextDecoder('utf-8', { fatal: true });
+const NO_BYTES = Buffer.alloc(0);
 
-/** Whatever Content-Type says: `curl -d` calls JSON a form. No body is the same as `{}`. */
-export async function readJson(ctx: Context): Promise<unknown> {
+export async function readBytes(ctx: Context, limit: number): Promise<Buffer | Refusal> {
+  const { req } = ctx;
+  const length = req.headers['content-length'];
+  // A small body comes in the packet of its headers. After this pause it is in the buffer, and needs no listeners.
+  await Promise.resolve();
+  const arrived = length ? req.readableLength === Number(length) : req.complete && req.readableLength === 0;
+  if (arrived && req.readableLength <= limit) return req.read() ?? NO_BYTES;
   try {
-    const { req } = ctx;
-    const length = req.headers['content-length'];
-    // A small body comes in the packet of its headers. After this pause it is in the buffer, and needs no listeners.
-    await Promise.resolve();
-    const arrived = length ? req.readableLength === Number(length) : req.complete && req.readableLength === 0;
-    const fits = req.readableLength <= LIMITS.bodyBytes;
-    const bytes = arrived && fits ? req.read() : await getRawBody(req, { limit: LIMITS.bodyBytes, length });
-    const json = bytes ? utf8.decode(bytes) : '';
-    return json.trim() === '' ? {} : JSON.parse(json);
+    return await getRawBody(req, { limit, length });
   } catch (error) {
-    if ((error as getRawBody.RawBodyError).type !== 'entity.too.large') {
-      return Refusal.invalid({ field: 'body', message: `must be JSON in UTF-8 (${(error as Error).message})` });
-    }
+    const { type, message } = error as getRawBody.RawBodyError;
+    if (type !== 'entity.too.large')
+      return Refusal.invalid({ field: 'body', message: `could not be read (${message})` });
     // The rest of the body is not read, so the connection cannot carry another request.
     ctx.set('Connection', 'close');
-    return TOO_LARGE;
+    return new Refusal('too_large', `The body must be at most ${limit} bytes.`);
+  }
+}
+
+/** Whatever Content-Type says: `curl -d` calls JSON a form. No body is the same as `{}`. */
+export function parseJson(bytes: Buffer | Refusal): unknown {
+  if (bytes instanceof Refusal) return bytes;
+  try {
+    const json = bytes.length > 0 ? utf8.decode(bytes) : '';
+    return json.trim() === '' ? {} : JSON.parse(json);
+  } catch (error) {
+    return Refusal.invalid({ field: 'body', message: `must be JSON in UTF-8 (${(error as Error).message})` });
   }
 }
 

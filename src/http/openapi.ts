@@ -16,7 +16,7 @@ const TAGS: Record<Access, string> = {
   public: 'Needs no token.',
   buyer: "Needs a buyer's token.",
   operator: "Needs the operator's token.",
-  probe: 'For load balancers. No rate limit applies.',
+  probe: 'For load balancers and Stripe. No rate limit applies.',
 };
 
 /** The headers that every refusal with this status has. */

@@ -1,11 +1,12 @@
 import type { Context } from 'koa';
+import { LIMITS } from '../domain/limits.ts';
 import type { FieldError } from '../domain/refusal.ts';
 import { Refusal } from '../domain/refusal.ts';
 import { failureCode } from '../infra/failure.ts';
 import { logThrottled } from '../infra/log.ts';
 import type { Authenticate } from './authenticate.ts';
 import { allowAnyOrigin } from './cors.ts';
-import { readJson, readKey, readQuery, validate } from './input.ts';
+import { parseJson, readBytes, readKey, readQuery, validate } from './input.ts';
 import { PLAIN } from './problem.ts';
 import type { Reply } from './reply.ts';
 import { refusalReply, toReply } from './reply.ts';
@@ -72,7 +73,8 @@ export function createServeRoute(authenticate: Authenticate, usesCors: boolean):
       const buyer = caller instanceof Promise ? await caller : caller;
       if (buyer instanceof Refusal) return send(ctx, refuse(ctx, match, buyer));
       if (!params) return send(ctx, refuse(ctx, match, NO_SUCH_ID));
-      const input = checkInput(route, ctx, buyer, params.data, route.body && (await readJson(ctx)));
+      const json = route.body && parseJson(await readBytes(ctx, LIMITS.bodyBytes));
+      const input = checkInput(route, ctx, buyer, params.data, json);
       if (input instanceof Refusal) return send(ctx, refuse(ctx, match, input));
       ctx.res.statusCode = status;
       const handled = route.handle(input);

@@ -10,6 +10,10 @@ const JWT_SECRET_ADVICE =
 const WEBHOOK_SECRET_ADVICE =
   'Set it to "whsec_" and 24 or more random bytes in base64, as from "openssl rand -base64 32"';
 
+const STRIPE_KEY_ADVICE = 'Set it to a secret key of your Stripe account, which begins with "sk_" or "rk_"';
+const STRIPE_SECRET_ADVICE =
+  'Set it to the signing secret of the webhook endpoint at Stripe, which begins with "whsec_"';
+
 const SWEEP_ADVICE = 'Set it to a whole number from 1 to 86400, or leave it out for 60 with RocketMQ and 10 otherwise';
 
 const ENCODING_ADVICE = 'URL-encode its password, so that % is %25, # is %23 and / is %2F';
@@ -97,6 +101,18 @@ const settings = databaseSettings.extend({
   LOGIN_URL: webUrl('https://shop.example.com/login').optional(),
   CHECKOUT_URL: webUrl('https://shop.example.com/checkout').optional(),
   CART_CHECKOUT_URL: webUrl('https://shop.example.com/cart-checkout').optional(),
+  STRIPE_SECRET_KEY: z
+    .string()
+    .regex(/^[sr]k_\w+$/, { error: STRIPE_KEY_ADVICE })
+    .optional(),
+  STRIPE_WEBHOOK_SECRET: z
+    .string()
+    .regex(/^whsec_\S{16,}$/, { error: STRIPE_SECRET_ADVICE })
+    .optional(),
+  STRIPE_API_URL: webUrl('https://api.stripe.com')
+    .regex(/^[^/]*\/\/[^/]+\/?$/, { error: 'Leave the path out of it' })
+    .optional(),
+  PUBLIC_URL: webUrl('https://sale.example.com').optional(),
   NAMESPACE: z
     .string()
     .regex(/^[\w-]{1,64}$/, { error: 'Use up to 64 letters, digits, hyphens and underscores' })
@@ -130,6 +146,13 @@ function adviceAcross(given: Given): [name: string, advice: string][] {
       "JWKS_URL needs it: set it to the tokens' aud, or their client_id or azp if they have no aud",
     ],
     [given.WEBHOOK_URL && !given.WEBHOOK_SECRET, 'WEBHOOK_SECRET', WEBHOOK_SECRET_ADVICE],
+    [given.STRIPE_SECRET_KEY && !given.STRIPE_WEBHOOK_SECRET, 'STRIPE_WEBHOOK_SECRET', STRIPE_SECRET_ADVICE],
+    [given.STRIPE_WEBHOOK_SECRET && !given.STRIPE_SECRET_KEY, 'STRIPE_SECRET_KEY', STRIPE_KEY_ADVICE],
+    [
+      given.STRIPE_SECRET_KEY && !given.PUBLIC_URL,
+      'PUBLIC_URL',
+      'Stripe sends buyers back to it: set it to the address at which they reach this service',
+    ],
   ];
   return rules.filter(([broken]) => broken).map(([, name, advice]) => [name, advice]);
 }

@@ -2,6 +2,8 @@
 export interface PageOptions {
   /** Guests, the pretend payment and the crowd: only under `dev`. */
   demo: boolean;
+  /** The Pay button opens Stripe's page. */
+  stripe: boolean;
   loginUrl?: string | undefined;
   checkoutUrl?: string | undefined;
   cartCheckoutUrl?: string | undefined;

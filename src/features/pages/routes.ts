@@ -25,7 +25,13 @@ function builtFile(name: string): { url: string; route: AnyRoute } {
 
 export function pageRoutes(settings: Settings, demo: boolean): AnyRoute[] {
   const { LOGIN_URL: loginUrl, CHECKOUT_URL: checkoutUrl, CART_CHECKOUT_URL: cartCheckoutUrl } = settings;
-  const options: PageOptions = { demo, loginUrl, checkoutUrl, cartCheckoutUrl };
+  const options: PageOptions = {
+    demo,
+    stripe: Boolean(settings.STRIPE_SECRET_KEY),
+    loginUrl,
+    checkoutUrl,
+    cartCheckoutUrl,
+  };
   const icon = builtFile('icon.svg');
 
   function page(path: string, name: string, title: string): AnyRoute[] {

@@ -4,13 +4,16 @@ import { listRefunds } from '../../../db/refunds.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { PAYMENT_STATUSES } from '../../domain/payment.ts';
 import { OPERATOR_REASONS, REFUND_STATUSES } from '../../domain/refund.ts';
+import { Refusal } from '../../domain/refusal.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import type { ApplyTransition } from '../fulfilment/apply-transitions.ts';
+import { findOwnOrder } from '../fulfilment/order-routes.ts';
+import { readOrderMoney } from './order-money.ts';
 import { completeRefund, refundUnmatched, retryRefund } from './refund-steps.ts';
-import { paymentSchema, refundSchema } from './schemas.ts';
+import { orderMoneySchema, paymentSchema, refundSchema } from './schemas.ts';
 
 const filters = {
   orderId: fields.id.optional(),
@@ -43,6 +46,19 @@ export function paymentRoutes({
   applyTransition: ApplyTransition;
 }): AnyRoute[] {
   return [
+    route({
+      method: 'GET',
+      path: '/v1/orders/:id/money',
+      operationId: 'getMyOrderMoney',
+      access: 'buyer',
+      summary: "Read what has become of the money for one of the caller's orders",
+      params: fields.byId,
+      replies: { 200: orderMoneySchema },
+      async handle({ params, buyer }) {
+        const order = await findOwnOrder(database, params.id, buyer.id);
+        return order instanceof Refusal ? order : database.use((session) => readOrderMoney(session, order));
+      },
+    }),
     route({
       method: 'GET',
       path: '/v1/admin/payments',

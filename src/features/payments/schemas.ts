@@ -37,3 +37,12 @@ export const refundSchema = notice
     failure: z.string().nullable().describe('What Stripe last said against it.'),
   })
   .meta({ id: 'Refund' });
+
+export const orderMoneySchema = z
+  .object({
+    paymentPending: z.boolean().describe('The buyer has paid at Stripe in a way that has yet to settle.'),
+    refunds: z
+      .array(refundSchema.pick({ id: true, amount: true, currency: true, reason: true, dueAt: true, refundedAt: true }))
+      .describe('Also those of payments that could not be used. One with no `refundedAt` is still owed.'),
+  })
+  .meta({ id: 'OrderMoney' });

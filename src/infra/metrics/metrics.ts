@@ -52,6 +52,7 @@ export const metrics = {
     'applied',
   ]),
   webhooks: counter('webhook_attempts_total', 'Webhooks sent.', 'result', ['accepted', 'failed']),
+  stripeCalls: counter('stripe_calls_total', 'Calls to Stripe.', 'result', ['done', 'refused', 'failed']),
   queueDepth: new Gauge(named('queue_requests', 'Order requests that are yet to be answered.')),
   serverUp: new Gauge({ ...named('server_up', '1 if this instance reaches the server.'), labelNames: ['server'] }),
   consumerLag: new Gauge({

@@ -6,6 +6,8 @@ const TERM_NAMES = {
   price: 'price',
   listPrice: 'list price',
   currency: 'currency',
+  shippingRate: 'shipping rate',
+  shippingCountries: 'shipping countries',
   startsAt: 'start',
   endsAt: 'end',
   earlyAccess: 'early access',

@@ -6,6 +6,9 @@ import type { Children } from '../shared/parts.tsx';
 import { FormValues } from './form-values.ts';
 import { useSettling } from './settling.ts';
 
+/** The flag that is set when the form is sent with its second button. */
+export const SECOND_BUTTON = 'secondButton';
+
 const Faults = createContext<Problem['errors']>([]);
 
 /** A fault in a part of a field's value, such as "requireClaims.tier", is that field's. */
@@ -15,6 +18,8 @@ function isAbout(name: string, field: string): boolean {
 
 interface FormProps extends Children {
   label: string;
+  /** The label of a second button. */
+  second?: string | undefined;
   inline?: boolean;
   disabled?: boolean;
   /** It changes something even with nothing typed, so a stray click must not send it. */
@@ -39,7 +44,7 @@ export function Form(props: FormProps): VNode {
       onSubmit={(event) => {
         event.preventDefault();
         if (disabled) return;
-        const values = new FormValues(new FormData(event.currentTarget));
+        const values = new FormValues(new FormData(event.currentTarget, event.submitter));
         action.run(async () => props.save(values));
       }}
     >
@@ -53,6 +58,11 @@ export function Form(props: FormProps): VNode {
         >
           {props.label}
         </button>
+        {props.second && (
+          <button type="submit" name={SECOND_BUTTON} aria-disabled={busy || disabled}>
+            {props.second}
+          </button>
+        )}
       </div>
       {problem && (
         <p class="notice bad wide" role="alert">

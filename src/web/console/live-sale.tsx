@@ -74,8 +74,8 @@ export function LiveSalePage({ id }: { id: string }): VNode {
                 </a>
               )}
               {shown.rehearsal && (
-                <a class="button" href={`#/refunds?saleId=${id}`}>
-                  Refunds
+                <a class="button" href={`#/payments?saleId=${id}`}>
+                  Payments
                 </a>
               )}
             </Heading>

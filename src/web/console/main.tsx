@@ -12,7 +12,7 @@ import { LiveCampaignPage } from './live-campaign.tsx';
 import { LiveSalePage } from './live-sale.tsx';
 import { OrderPage } from './order.tsx';
 import { OrdersPage } from './orders.tsx';
-import { RefundsPage } from './refunds.tsx';
+import { PaymentsPage } from './payments.tsx';
 import { EditSalePage, NewSalePage } from './sale-form.tsx';
 import { SalesPage } from './sales.tsx';
 import { WebhooksPage } from './webhooks.tsx';
@@ -23,7 +23,7 @@ const LINKS: [string, string][] = [
   ['items', 'Items'],
   ['orders', 'Orders'],
   ['entries', 'Entries'],
-  ['refunds', 'Refunds'],
+  ['payments', 'Payments'],
   ['webhooks', 'Webhooks'],
 ];
 
@@ -63,8 +63,8 @@ function CurrentPage(): VNode {
       return <OrderPage key={id} id={id} />;
     case 'entries':
       return <EntriesPage query={query} />;
-    case 'refunds':
-      return <RefundsPage saleId={query.get('saleId') ?? undefined} />;
+    case 'payments':
+      return <PaymentsPage saleId={query.get('saleId') ?? undefined} />;
     case 'webhooks':
       return <WebhooksPage />;
     default:

@@ -3,41 +3,35 @@ import { formatCount, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
-import { admin, list, type Refund, type ShopOrder } from './admin.ts';
+import { admin, listAll, type Refund, type ShopOrder } from './admin.ts';
 import { CommandButton } from './command-button.tsx';
+import { OrderHistory } from './order-history.tsx';
+import { RefundForm } from './refund-form.tsx';
 import { Shipping } from './shipping.tsx';
 import { Facts } from './table.tsx';
 import { UnmatchedNotice } from './unmatched-payments.tsx';
 
 async function readOrder(orderId: string): Promise<{ order: ShopOrder; refunds: Refund[] }> {
   const order = await admin<ShopOrder>('GET', `/orders/${orderId}`);
-  const pages = await Promise.all(['due', 'refunded'].map((status) => list<Refund>('/refunds', { orderId, status })()));
-  return { order, refunds: pages.flatMap(({ data }) => data) };
+  return { order, refunds: await listAll<Refund>('/refunds', { orderId, status: 'any' }) };
 }
 
-function historyOf(order: ShopOrder, refunds: Refund[]): { at: string; what: string }[] {
-  const changes: [string | null, string][] = [
-    [order.createdAt, 'Placed'],
-    [order.expiredAt, 'Expired'],
-    [order.paidAt, order.paymentId === null ? 'Free, so nothing to pay' : `Paid by ${order.paymentId}`],
-    [order.shippedAt, 'Shipped'],
-    [order.receivedAt, 'Received'],
-    [order.cancelledAt, 'Cancelled'],
-  ];
-  for (const { dueAt, refundedAt, paymentId } of refunds) {
-    changes.push(
-      [dueAt, `Payment ${paymentId} became due for refund`],
-      [refundedAt, `Payment ${paymentId} was refunded`],
-    );
-  }
-  return changes.flatMap(([at, what]) => (at ? { at, what } : [])).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-}
-
-function cancelQuestion({ status, total, currency, cartId }: ShopOrder): string {
+function cancelQuestion({ status, amountPaid, amountRefunded, currency, cartId }: ShopOrder): string {
   if (status === 'unpaid' && cartId) return 'Cancel this unpaid cart, with all of its orders? Their units sell again.';
   if (status === 'unpaid') return 'Cancel this unpaid order? Its units sell again.';
-  if (total === 0) return 'Cancel this free order? Its units sell again.';
-  return `Cancel this paid order? Its payment of ${formatMoney(total, currency)} is then due for refund.`;
+  if (amountPaid === 0) return 'Cancel this free order? Its units sell again.';
+  return `Cancel this paid order? ${formatMoney(amountPaid - amountRefunded, currency)} of its payment is then due for refund.`;
+}
+
+function chargesOf({ adjustments, amountPaid, amountRefunded, currency }: ShopOrder): [string, string][] {
+  const charges = [
+    ...adjustments,
+    { label: 'Paid', amount: amountPaid },
+    { label: 'Refunded', amount: amountRefunded },
+  ];
+  return charges
+    .filter(({ amount }) => amount !== 0)
+    .map(({ label, amount }) => [label, formatMoney(amount, currency)]);
 }
 
 function Metadata({ title, value }: { title: string; value: unknown }): VNode | null {
@@ -83,7 +77,6 @@ export function OrderPage({ id }: { id: string }): VNode {
               This order is part of a cart. <a href={`#/orders?cartId=${cartId}`}>See the cart's orders</a>
             </p>
           )}
-          <Shipping order={order} ship={(json) => transition('ship', json)} />
           <div class="halves">
             <section class="card stack">
               <h2>Details</h2>
@@ -104,7 +97,8 @@ export function OrderPage({ id }: { id: string }): VNode {
                   ],
                   ['Units', `${formatCount(order.quantity)} × ${formatMoney(order.unitPrice, order.currency)}`],
                   ['Total', formatMoney(order.total, order.currency)],
-                  ['Pay by', order.total === 0 ? 'Nothing to pay' : formatTime(order.payBy)],
+                  ...chargesOf(order),
+                  ['Pay by', order.paidAt && order.amountPaid === 0 ? 'Nothing to pay' : formatTime(order.payBy)],
                 ]}
               />
               <Metadata title="The buyer's metadata" value={order.metadata} />
@@ -112,16 +106,15 @@ export function OrderPage({ id }: { id: string }): VNode {
             </section>
             <section class="card stack">
               <h2>History</h2>
-              <ol class="history">
-                {historyOf(order, refunds).map(({ at, what }) => (
-                  <li key={what}>
-                    {what}
-                    <p class="small soft">{formatTime(at)}</p>
-                  </li>
-                ))}
-              </ol>
+              <OrderHistory order={order} refunds={refunds} />
             </section>
           </div>
+          <Shipping
+            order={order}
+            ship={(json) => transition('ship', json)}
+            change={(json) => admin('PATCH', `/orders/${id}`, { json }).finally(() => loading.reload())}
+          />
+          {order.paidAt && <RefundForm order={order} onDone={() => loading.reload()} />}
         </>
       )}
     </Loaded>

@@ -9,7 +9,15 @@ import { Field } from './form.tsx';
 import { Search, statusChoices } from './search.tsx';
 import { Table } from './table.tsx';
 
-const STATUSES = ['unpaid', 'paid', 'shipped', 'received', 'cancelled', 'expired'] satisfies Order['status'][];
+const STATUSES = [
+  'unpaid',
+  'paid',
+  'shipped',
+  'received',
+  'cancelled',
+  'expired',
+  'refunded',
+] satisfies Order['status'][];
 const SEARCHES: [string, string][] = [
   ['id', 'Order id'],
   ['buyerId', 'Buyer id'],

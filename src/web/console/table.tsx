@@ -39,8 +39,8 @@ export function Table<Row>(props: {
 export function Facts({ of, large }: { of: [string, ComponentChildren][]; large?: boolean }): VNode {
   return (
     <dl class={large ? 'figures' : 'facts'}>
-      {of.map(([name, value]) => (
-        <div key={name} class={large ? 'card' : undefined}>
+      {of.map(([name, value], index) => (
+        <div key={index} class={large ? 'card' : undefined}>
           <dt>{name}</dt>
           <dd>{value}</dd>
         </div>

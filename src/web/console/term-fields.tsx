@@ -46,6 +46,13 @@ export function readTerms(values: FormValues, sale: Partial<Terms> | undefined):
     currency,
     price: values.money('price', currency),
     listPrice: values.money('listPrice', currency),
+    shippingRate: values.money('shippingRate', currency) ?? 0,
+    shippingCountries:
+      values
+        .text('shippingCountries')
+        ?.toUpperCase()
+        .split(/[\s,;，、]+/)
+        .filter(Boolean) ?? null,
     startsAt: values.time('startsAt', sale?.startsAt) ?? undefined,
     endsAt: values.time('endsAt', sale?.endsAt),
     limitPerBuyer: values.count('limitPerBuyer'),
@@ -109,6 +116,19 @@ export function TermFields({ sale, needsStart }: { sale: Partial<Terms> | undefi
         type="price"
         initial={price(sale?.listPrice)}
         hint="Optional. The usual price, in this sale's currency."
+      />
+      <Field
+        name="shippingRate"
+        label="Shipping rate"
+        type="price"
+        initial={price(sale?.shippingRate || null)}
+        hint="Optional. Stripe's page adds it once for each order or cart."
+      />
+      <Field
+        name="shippingCountries"
+        label="Ships to"
+        initial={sale?.shippingCountries?.join(', ')}
+        hint="Such as US, CA. Stripe's page then asks for an address."
       />
       <h2 class="wide">Time</h2>
       <Field

@@ -21,7 +21,7 @@ export function UnmatchedNotice({ orderId }: { orderId?: string }): VNode | null
     <p class="notice warn">
       {value.next && 'More than '}
       {plural(value.data.length, 'payment')} {orderId ? 'did not match this order' : 'matched no order'}.{' '}
-      <a href="#/refunds">See the unmatched payments</a>
+      <a href="#/payments">See the unmatched payments</a>
     </p>
   );
 }
@@ -68,7 +68,6 @@ export function UnmatchedPayments(props: { saleId: string | undefined; action: A
           />
         )}
       </Listed>
-      <h2>To pay back</h2>
     </>
   );
 }

@@ -14,8 +14,8 @@ function digitsOf(currency: string): number {
 /** 1999 cents are "19.99". It works on text, as a large amount would lose digits in a division. */
 export function toDecimal(minorUnits: number, currency: string): string {
   const digits = digitsOf(currency);
-  const text = String(minorUnits).padStart(digits + 1, '0');
-  return digits === 0 ? text : `${text.slice(0, -digits)}.${text.slice(-digits)}`;
+  const text = String(Math.abs(minorUnits)).padStart(digits + 1, '0');
+  return (minorUnits < 0 ? '-' : '') + (digits === 0 ? text : `${text.slice(0, -digits)}.${text.slice(-digits)}`);
 }
 
 export function formatMoney(minorUnits: number, currency: string, locale?: string): string {

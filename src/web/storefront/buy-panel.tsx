@@ -55,7 +55,7 @@ export function BuyPanel({
   // "It is yours!" must not stand above an order that has been paid, or has ended, since.
   const isStale = current?.step === 'won' && !live.some((order) => order.id === current.order.id && isJustWon(order));
   const stage = isStale ? undefined : current;
-  const held = live.reduce((units, { quantity }) => units + quantity, 0);
+  const held = live.reduce((units, order) => units + order.quantity - order.refundedQuantity, 0);
   const allowed = Math.max(...sales.map(({ limitPerBuyer }) => limitPerBuyer)) - held;
   const state = stateNow(sale);
   const returnable = Math.max(...sales.map((each) => each.returnable));

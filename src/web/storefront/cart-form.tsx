@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PublicSale } from '../../client/index.ts';
 import { LIMITS } from '../../domain/limits.ts';
+import { shippingRateOf } from '../../domain/shipping.ts';
 import { formatOptions, plural } from '../shared/format.ts';
 import { formatMoney } from '../shared/money.ts';
 import { actionFor, busyLabel } from './buy-button.ts';
@@ -30,6 +31,7 @@ export function CartForm({ subject, sales, held, stage }: Props): VNode {
   const chosen = sales.filter((sale) => Number(textOf(sale)) > 0 && (busy || actionFor(sale).mayBuy));
   const lines = chosen.map((sale) => ({ saleId: sale.id, quantity: Number(textOf(sale)), expectedPrice: sale.price }));
   const total = lines.reduce((sum, { quantity, expectedPrice }) => sum + quantity * expectedPrice, 0);
+  const shipping = shippingRateOf(chosen);
 
   const best = (chosen.length > 0 ? chosen : sales).toSorted(byState)[0] as PublicSale;
   const { label, mayBuy } = actionFor(best);
@@ -69,6 +71,7 @@ export function CartForm({ subject, sales, held, stage }: Props): VNode {
       <CodeField sales={chosen.length > 0 ? chosen : sales} initial={terms?.code} readOnly={Boolean(busy)} />
       <p aria-live="polite">
         Total: <b>{formatMoney(Math.round(total), best.currency)}</b>
+        {shipping > 0 && ` plus ${formatMoney(shipping, best.currency)} shipping`}
         {lines.length > LIMITS.cartLines && ` Choose at most ${LIMITS.cartLines} options at a time.`}
       </p>
       <button type="submit" class="primary" aria-disabled={!isEnabled}>

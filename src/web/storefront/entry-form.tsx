@@ -68,7 +68,8 @@ export function EntryForm({ sale, offer, allowed, onSent }: Props): VNode {
           {isDrawOpen(sale)
             ? 'When you enter makes no difference to your chance.'
             : 'Units that come back go to the first in line.'}{' '}
-          {sale.price > 0 && `You pay only if you win: ${priceOf(sale)} each, at most. `}
+          {sale.price > 0 &&
+            `You pay only if you win: ${priceOf(sale)} each, at most${sale.shippingRate > 0 ? ', plus shipping' : ''}. `}
           Limit: {plural(sale.limitPerBuyer, 'unit')} for each buyer.
         </p>
       </form>

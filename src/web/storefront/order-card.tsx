@@ -1,35 +1,19 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Order } from '../../client/index.ts';
-import { formatCount, formatTime } from '../shared/format.ts';
+import { formatCount, formatTime, plural } from '../shared/format.ts';
 import { formatMoney } from '../shared/money.ts';
 import { ActionButton, Badge } from '../shared/parts.tsx';
+import { MoneyNotes, useMoney } from './order-money.tsx';
 import { PayActions } from './pay-actions.tsx';
 import { acknowledge } from './purchases.ts';
 import { SaleName } from './sale-name.tsx';
 import { asBuyer, checkoutUrl, shop } from './session.ts';
-
-/** What the status means for the buyer's money. */
-export function moneyNote({
-  status,
-  total,
-  currency,
-  paidAt,
-}: Pick<Order, 'status' | 'total' | 'currency' | 'paidAt'>): string | undefined {
-  if (status === 'unpaid') return undefined;
-  if (total === 0) return 'There is nothing to pay.';
-  if (status === 'expired') {
-    return 'It was not paid in time, and is no longer held for you. If you did pay, you get either the order or a refund.';
-  }
-  if (status !== 'cancelled') return undefined;
-  return paidAt
-    ? `This order was cancelled after you paid. The shop refunds your ${formatMoney(total, currency)}.`
-    : 'This order was cancelled unpaid. If you did pay, the shop refunds it.';
-}
+import { Tracking } from './tracking.tsx';
 
 export function OrderCard({ order, onChange }: { order: Order; onChange(this: void): void }): VNode {
   const { id, status } = order;
-  const note = moneyNote(order);
+  const money = useMoney(order);
   useEffect(() => acknowledge(order), [id]);
   return (
     <div class="card stack order">
@@ -43,13 +27,23 @@ export function OrderCard({ order, onChange }: { order: Order; onChange(this: vo
         {formatCount(order.quantity)} × {formatMoney(order.unitPrice, order.currency)} ={' '}
         <b>{formatMoney(order.total, order.currency)}</b>
       </p>
-      {note && <p>{note}</p>}
+      {order.adjustments.length > 0 && (
+        <p>
+          {order.adjustments.map(({ label, amount }) => `${label}: ${formatMoney(amount, order.currency)} · `)}
+          Paid: <b>{formatMoney(order.amountPaid, order.currency)}</b>
+        </p>
+      )}
+      {order.refundedQuantity > 0 && <p>{plural(order.refundedQuantity, 'unit')} given back.</p>}
+      <MoneyNotes order={order} money={money} />
+      <Tracking shipping={order.shipping} />
       {status === 'unpaid' && (
         <PayActions
           noun="order"
           id={id}
           payBy={order.payBy}
           checkout={checkoutUrl(id)}
+          isPending={money.paymentPending}
+          openStripe={(options) => shop.checkout(id, options)}
           cancel={() => shop.cancel(id)}
           onChange={onChange}
         />

@@ -4,7 +4,8 @@ import { formatCount, formatTime } from '../shared/format.ts';
 import { useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Badge, Loaded } from '../shared/parts.tsx';
-import { moneyNote, OrderCard } from './order-card.tsx';
+import { OrderCard } from './order-card.tsx';
+import { MoneyNotes, useMoney } from './order-money.tsx';
 import { PayActions } from './pay-actions.tsx';
 import { SaleName } from './sale-name.tsx';
 import { asBuyer, cartCheckoutUrl, shop } from './session.ts';
@@ -26,6 +27,8 @@ export function OrderCards({ orders, onChange }: { orders: Order[]; onChange(thi
 /** It reads the whole cart, of which a list may have only some orders, and reads it again when `order` changes. */
 function CartCard({ id, order, onChange }: { id: string; order: Order; onChange(this: void): void }): VNode {
   const cart = useLoad(() => asBuyer(() => shop.cart(id)), [id, order.status, order.payBy]);
+  // A payment that the cart could not use is listed under its first order.
+  const money = useMoney(cart.value?.orders[0] ?? order);
   return (
     <Loaded from={cart}>
       {({ status, total, currency, payBy, createdAt, orders }) => (
@@ -44,17 +47,18 @@ function CartCard({ id, order, onChange }: { id: string; order: Order; onChange(
           <p>
             Total: <b>{formatMoney(total, currency)}</b>
           </p>
-          {status === 'unpaid' ? (
+          <MoneyNotes order={order} money={money} />
+          {status === 'unpaid' && (
             <PayActions
               noun="cart"
               id={id}
               payBy={payBy}
               checkout={cartCheckoutUrl(id)}
+              isPending={money.paymentPending}
+              openStripe={(options) => shop.checkoutCart(id, options)}
               cancel={() => shop.cancelCart(id)}
               onChange={onChange}
             />
-          ) : (
-            <p>{moneyNote({ status, total, currency, paidAt: null })}</p>
           )}
           <p class="small soft">
             {formatTime(createdAt)} · Cart {id}

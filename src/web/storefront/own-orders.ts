@@ -7,7 +7,7 @@ import { asBuyer, buyerId, shop } from './session.ts';
 
 const REFRESH_MS = 5000;
 /** An expired order can still be paid late. */
-const FINAL: Order['status'][] = ['cancelled', 'received'];
+const FINAL: Order['status'][] = ['cancelled', 'received', 'refunded'];
 
 /** The buyer's orders in one sale or campaign, newest first, kept up to date. */
 export function useOwnOrders(

@@ -59,6 +59,9 @@ export function Price({ sales }: { sales: PublicSale[] }): VNode {
         </s>
       )}
       {percent > 0 && <span class="badge good">{percent}% off</span>}
+      {cheapest.shippingRate > 0 && (
+        <span class="small soft">plus {formatMoney(cheapest.shippingRate, currency)} shipping</span>
+      )}
     </p>
   );
 }

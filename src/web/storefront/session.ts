@@ -58,7 +58,7 @@ export function loginUrl(path: string): string | undefined {
 }
 
 /** A cart is offered only where something can take its payment. */
-export const takesCarts = options.demo || options.cartCheckoutUrl !== undefined;
+export const takesCarts = options.demo || options.stripe || options.cartCheckoutUrl !== undefined;
 
 export function cartCheckoutUrl(cartId: string): string | undefined {
   return shopPage(options.cartCheckoutUrl, 'cart', cartId);
