@@ -46,7 +46,7 @@ export function markRepaymentApplied(session: Session, id: string): Promise<unkn
   return session.execute('UPDATE stripe_repayments SET next_attempt_at = NULL WHERE id = ?', [id]);
 }
 
-/** For one whose payment is not ours, or is not known yet. */
+/** For one whose payment is not ours, or is not known yet, or has no room for it. */
 export function dropRepaymentIfOld(session: Session, id: string): Promise<unknown> {
   return session.execute('DELETE FROM stripe_repayments WHERE id = ? AND created_at < NOW(3) - INTERVAL ? DAY', [
     id,

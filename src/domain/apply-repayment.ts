@@ -1,4 +1,5 @@
 // Brings the refunds of a Stripe payment into line with one of its refunds or disputes at Stripe.
+import { sumOf } from './adjustments.ts';
 import type { StoredPayment } from './payment.ts';
 import type { StoredRefund } from './refund.ts';
 import { leftOf, type RefundLedger } from './refund-ledger.ts';
@@ -51,19 +52,20 @@ function reverse(locked: LockedPayment, settled: StoredRefund[], { failure }: Re
 
 /**
  * Money has gone back with no refund of ours. It settles the refunds that it stands in for, so that they are not paid as
- * well, and the rest becomes new refunds. What goes beyond the payment cannot be recorded.
+ * well, and the rest becomes new refunds.
  */
-function allocate(locked: LockedPayment, { id, kind, amount }: Repayment): StoredRefund[] | 'wait' {
+function allocate(
+  locked: LockedPayment,
+  { id, kind }: Repayment,
+  amount: number,
+): { news: StoredRefund[]; rest: number } {
   const { payments, refunds, ledger } = locked;
   const isTypedChargeback = (refund: StoredRefund): boolean =>
     kind === 'dispute' && refund.reason === 'chargeback' && !refund.providerId;
   const replaced = [...refunds.filter(isTypedChargeback), ...refunds.filter(({ status }) => status === 'failed')];
-  const room = [...payments.map(leftOf), ...replaced.map((refund) => refund.amount)].reduce(
-    (sum, each) => sum + each,
-    0,
-  );
+  const room = payments.reduce((sum, payment) => sum + leftOf(payment), sumOf(replaced));
   // Stripe is about to refuse a refund that is being sent for the same money.
-  if (room < amount && refunds.some(({ status }) => status === 'sending')) return 'wait';
+  if (room < amount && refunds.some(({ status }) => status === 'sending')) return { news: [], rest: amount };
 
   const settled = { status: 'refunded', providerId: id, failure: null } as const;
   const news: StoredRefund[] = [];
@@ -89,26 +91,26 @@ function allocate(locked: LockedPayment, { id, kind, amount }: Repayment): Store
       );
     rest -= part;
   }
-  return news;
+  return { news, rest };
 }
 
-/** Gives the refunds whose status has changed, or `wait` if it must be tried again later. A repeat changes nothing. */
-export function applyRepayment(locked: LockedPayment, repayment: Repayment): StoredRefund[] | 'wait' {
+/**
+ * A repeat changes nothing. `news` are the refunds whose status has changed. It is not `isDone` while some of it does not
+ * fit in the payment: Stripe may yet tell that another repayment has failed, which makes room.
+ */
+export function applyRepayment(locked: LockedPayment, repayment: Repayment): { news: StoredRefund[]; isDone: boolean } {
   const { payments, refunds, ledger } = locked;
   const own = refunds.find(({ id }) => id === repayment.refundId);
-  if (own) return follow(locked, own, repayment);
+  if (own) return { news: follow(locked, own, repayment), isDone: true };
   const settled = refunds.filter(({ providerId }) => providerId === repayment.id);
-  const news =
+  const { news, rest } =
     repayment.state === 'failed'
-      ? reverse(locked, settled, repayment)
-      : settled.length > 0
-        ? []
-        : allocate(locked, repayment);
-  if (news === 'wait') return news;
+      ? { news: reverse(locked, settled, repayment), rest: 0 }
+      : allocate(locked, repayment, repayment.amount - sumOf(settled));
   // A payment that is not to be kept stays wholly refunded.
   for (const payment of payments) {
     const reason = payment.reason ?? (!payment.accepted && payment.amountRefunded > 0 && 'unmatched');
     if (reason) ledger.giveUp(payment, reason);
   }
-  return news;
+  return { news, isDone: rest === 0 };
 }

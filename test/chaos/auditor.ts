@@ -108,7 +108,11 @@ export async function judge(cluster: Cluster, log: RunLog) {
     const ids = family.map(({ id }) => id);
     const [rows, payments] = await Promise.all([
       cluster.sql('SELECT * FROM orders WHERE sale_id IN (?)', ids),
-      cluster.sql('SELECT payments.* FROM orders JOIN payments ON order_id = orders.id WHERE sale_id IN (?)', ids),
+      cluster.sql(
+        `SELECT payments.*, (SELECT MIN(due_at) FROM refunds WHERE refunds.order_id = orders.id AND payment_row = payments.id) AS refund_due_at
+         FROM orders JOIN payments ON order_id = orders.id WHERE sale_id IN (?)`,
+        ids,
+      ),
     ]);
     const orders: OrderRecord[] = rows.map((row) => Object.assign(row, { history: log.historyOf(row.id) }));
     const paymentsOf = groupBy(payments, (payment) => payment.order_id);

@@ -162,6 +162,8 @@ function machineOf(model: Model, changes: OrderChanges) {
     currency: 'USD',
     paymentId: null,
     shopMetadata: null,
+    shipping: null,
+    refundedQuantity: 0,
     expiredAt: order.hasExpired ? timeAt(-1) : null,
   }));
   const usage = orders.map((order) => ({
@@ -172,7 +174,7 @@ function machineOf(model: Model, changes: OrderChanges) {
   const supply: any = { item: { sku: 'sku', supplied: model.supplied }, sales: salesNow(), now: NOW };
   return new OrderStateMachine(
     { orders, carts: new Map(), persons: new Map(), codes: new Map() },
-    [],
+    { payments: [], refunds: [] },
     new StockAvailability({ sales: salesNow(), usage, now: NOW, personUnits: new Map(), codeUsesLeft: new Map() }, [
       supply,
     ]),

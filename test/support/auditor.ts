@@ -104,7 +104,11 @@ async function readSaleRows(shop: Deployment, { id, sku }: Sale): Promise<SaleRo
     shop.sql('SELECT * FROM items WHERE sku = ?', sku),
     shop.sql('SELECT * FROM orders WHERE sale_id = ?', id),
     shop.sql('SELECT * FROM stock_logs WHERE sale_id = ?', id),
-    shop.sql('SELECT COALESCE(SUM(quantity), 0) AS itemUnits FROM orders WHERE sku = ? AND status IN (?)', sku, LIVE),
+    shop.sql(
+      'SELECT COALESCE(SUM(quantity - refunded_quantity), 0) AS itemUnits FROM orders WHERE sku = ? AND status IN (?)',
+      sku,
+      LIVE,
+    ),
   ]);
   return { sale, item, orders, logs, itemUnits };
 }

@@ -144,12 +144,33 @@ export class Client {
 
   /** Tells of a payment: a new one, of the order's total, unless `paymentId` or `amount` is given. */
   async pay(order: { id: string; total: number }, payment: Call & Record<string, any> = {}) {
-    const { paymentId = randomUUID(), amount = order.total, currency, ...call } = payment;
+    const { paymentId = randomUUID(), amount = order.total, currency, adjustments, shipping, ...call } = payment;
     const notice: Notice = { orderId: order.id, paymentId, amount };
     this.notices.push(notice);
-    const answer = await this.admin('POST', `/orders/${order.id}/pay`, { paymentId, amount, currency }, call);
+    const answer = await this.admin(
+      'POST',
+      `/orders/${order.id}/pay`,
+      { paymentId, amount, currency, adjustments, shipping },
+      call,
+    );
     notice.answer = answer.status === 200 ? 'paid' : answer.body.code;
     return answer;
+  }
+
+  /** A return, unless `reason` says otherwise. */
+  refund(order: { id: string }, json: object, key: string = randomUUID()) {
+    const call = { headers: { 'idempotency-key': key } };
+    return this.admin('POST', `/orders/${order.id}/refunds`, { reason: 'return', ...json }, call);
+  }
+
+  /** The events of one order, in the order of the feed. */
+  async eventsOf(order: { id: string }) {
+    const events: any[] = [];
+    for (let page = await this.read('/events?limit=1000'); page.data.length > 0; ) {
+      events.push(...page.data.filter(({ data }) => data.id === order.id));
+      page = await this.read(`/events?limit=1000&after=${page.next}`);
+    }
+    return events;
   }
 
   /** As the order's buyer. */

@@ -24,7 +24,8 @@ const SILENT_ON_KEYS = [
 ];
 
 export function liveUnits(orders: any[]) {
-  return sumOfQuantities(orders.filter((order) => LIVE.includes(order.status)));
+  const live = orders.filter((order) => LIVE.includes(order.status));
+  return live.reduce((sum, order) => sum + order.quantity - (order.refunded_quantity ?? 0), 0);
 }
 
 function sumOfQuantities(rows: any[]): number {

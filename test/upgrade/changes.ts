@@ -5,7 +5,7 @@ const SALES = '/sales?limit=1000';
 const REFUNDS_DUE = '/refunds?status=due';
 
 /** Columns whose values a migration rewrites, by table. What they mean is checked through the API. */
-export const REWRITTEN_COLUMNS: Record<string, string[]> = {};
+export const REWRITTEN_COLUMNS: Record<string, string[]> = { payments: ['refund_due_at', 'refunded_at'] };
 
 /** The lists that today's API should give for what a release stored. It may add fields, and leaves out rehearsals' refunds. */
 export function expectedLists({ lists }: Recording) {

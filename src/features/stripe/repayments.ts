@@ -48,10 +48,10 @@ function apply(database: Database, { id, paymentId }: Pick<Repayment, 'id' | 'pa
     const { session, payments, announce } = locked;
     if (!payments.some(({ provider }) => provider)) return dropRepaymentIfOld(session, id);
     const repayment = await lockRepayment(session, id);
-    const news = repayment ? applyRepayment(locked, repayment) : 'wait';
-    if (news === 'wait') return undefined;
+    if (!repayment) return undefined;
+    const { news, isDone } = applyRepayment(locked, repayment);
     announce(news);
-    return markRepaymentApplied(session, id);
+    return isDone ? markRepaymentApplied(session, id) : dropRepaymentIfOld(session, id);
   });
 }
 
