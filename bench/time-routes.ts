@@ -83,6 +83,11 @@ export async function timeRoutes(bench: Bench): Promise<Figures> {
     status: read('/admin/status'),
     // Another commit may lack these routes, and the work tree's SQL may not suit its schema.
     ...(bench.build === WORK_TREE && {
+      'return a unit': step('refunds', 0, { amount: 1999, reason: 'return', quantity: 1, restock: true }),
+      'correct shipping details': (index) =>
+        call('PATCH', `/admin/orders/${at(index).id}`, { shipping: { carrier: 'DHL' } }),
+      "read a buyer's refunds": (index) =>
+        call('GET', `/orders/${at(index).id}/money`, undefined, sign(at(index).buyerId)),
       'list payments': read('/admin/payments'),
       'list unmatched payments': read('/admin/payments?status=unmatched'),
       "expiry's scan": () =>

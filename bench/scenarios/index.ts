@@ -21,6 +21,7 @@ import { positions } from './positions.ts';
 import { routes } from './routes.ts';
 import { salePage } from './sale-page.ts';
 import { soak } from './soak.ts';
+import { stripe } from './stripe.ts';
 import { variants } from './variants.ts';
 import { waitingRoom } from './waiting-room.ts';
 
@@ -44,6 +45,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   feed,
   console: openConsoles,
   payments,
+  stripe,
   expiry,
   export: csvExport,
   positions,

@@ -5,7 +5,7 @@ import { expectAccessible, PHONE, useBrowser } from '../support/browser.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
 import { eventually } from '../support/wait.ts';
-import { alert, button, consoleUrl, field, link, status, submit } from './console-page.ts';
+import { alert, button, consoleUrl, expectFault, field, link, status, submit } from './console-page.ts';
 
 /** Lets something happen after the operator has pressed the button, and before the request arrives. */
 function justBefore(page: Page, url: string, happen: () => Promise<unknown>) {
@@ -49,12 +49,12 @@ describe("The console's actions", () => {
       const orders = [await paidOrder(sale), await paidOrder(sale)];
       for (const order of orders) bodyOf(await shop.transition('cancel', order));
       const page = await visit(`/sales/${sale.id}`);
-      await page.getByRole('main').getByRole('link', { name: 'Refunds' }).click();
-      const row = page.locator('tr', { hasText: orders[0].paymentId });
+      await page.getByRole('main').getByRole('link', { name: 'Payments' }).click();
+      const row = page.getByRole('table', { name: 'Refunds due' }).locator('tr', { hasText: orders[0].paymentId });
       const first = await centreOf(row.getByRole('button'));
       // In the page, so that the second click comes as the row goes, however busy the machine is.
       await page.evaluate(`new MutationObserver((_, observer) => {
-        if (document.querySelectorAll('tbody tr').length > 1) return;
+        if (document.querySelector('tbody').rows.length > 1) return;
         observer.disconnect();
         setTimeout(() => document.elementFromPoint(${first.join()}).click());
       }).observe(document.querySelector('tbody'), { childList: true })`);
@@ -109,10 +109,28 @@ describe("The console's actions", () => {
       expect(await field(page, 'Tracking number').inputValue()).to.equal('');
       await submit(page, 'Mark as shipped', { 'Tracking number': 'DHL 1' });
       await status(page, 'Shipped').waitFor();
-      await submit(page, 'Save tracking number', { 'Tracking number': 'DHL 2' });
-      await page.locator('h3:text("The shop\'s metadata") + pre', { hasText: 'DHL 2' }).waitFor();
+      await submit(page, 'Save shipping details', { 'Tracking number': 'DHL 2' });
+      await eventually(async () =>
+        expect((await shop.read(`/orders/${order.id}`)).shipping).to.deep.equal({ trackingNumber: 'DHL 2' }),
+      );
       await page.locator('h3:text("The buyer\'s metadata") + pre', { hasText: 'forged' }).waitFor();
       await expectAccessible(page);
+    }),
+  );
+
+  it(
+    'make one refund when the answer is lost and the form is sent again',
+    browser.cleanly(async () => {
+      const order = await paidOrder(await shop.sale());
+      const page = await visit(`/orders/${order.id}`, { expects: /ERR_FAILED|status of 422/ });
+      await submit(page, 'Refund', { 'Amount to refund': '20' });
+      await expectFault(page, 'Amount to refund', 'at most');
+      await page.route('**/refunds', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+      await submit(page, 'Refund', { 'Amount to refund': '4,99' });
+      await page.getByText('may have been saved').waitFor();
+      await button(page, 'Refund').click();
+      await status(page, 'Recorded a refund of $4.99').waitFor();
+      expect(await shop.read(`/orders/${order.id}`)).to.include({ amountRefunded: 499 });
     }),
   );
 

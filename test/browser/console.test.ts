@@ -255,18 +255,18 @@ describe("The operator's console", () => {
       const order = await paidOrder(await shop.sale());
       const page = await visit(`/orders/${order.id}`, PHONE);
       await button(page, 'Cancel order').click();
-      await page.getByText(`Payment ${order.paymentId} became due for refund`).waitFor();
+      await page.getByText(`$19.99 of payment ${order.paymentId} became due for refund`).waitFor();
       await expectAccessible(page);
 
-      await link(page, 'Refunds').click();
-      const row = page.locator('tr', { hasText: order.paymentId });
+      await link(page, 'Payments').click();
+      const row = page.getByRole('table', { name: 'Refunds due' }).locator('tr', { hasText: order.paymentId });
       expect(await row.innerText()).to.include('$19.99');
       await expectAccessible(page);
       await row.getByRole('button', { name: 'Mark as refunded' }).click();
       await row.waitFor({ state: 'detached' });
       expect((await shop.read(`/refunds?orderId=${order.id}&status=refunded`)).data).to.have.length(1);
       await page.goBack();
-      await page.getByText(`Payment ${order.paymentId} was refunded`).waitFor();
+      await page.getByText(`$19.99 of payment ${order.paymentId} was refunded`).waitFor();
     }),
   );
 
@@ -318,7 +318,7 @@ describe("The operator's console", () => {
         `/sales/${sale.id}`,
         '/orders',
         `/orders/${order.id}`,
-        '/refunds',
+        '/payments',
       ];
       const page = await visit('/nowhere', PHONE);
       for (const path of paths) {

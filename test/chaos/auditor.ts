@@ -15,6 +15,7 @@ import type { Operator } from './operator.ts';
 import { type OrderRecord, pathOf } from './order-history.ts';
 import { untrueRefusals } from './refusals.ts';
 import type { Offer, RunLog } from './run-log.ts';
+import { judgeStripeSales } from './stripe-judge.ts';
 import { buyersOverLimit, recordedMoves, Timeline } from './timeline.ts';
 import { waitForPass } from './waiting-room.ts';
 
@@ -142,9 +143,13 @@ export async function judge(cluster: Cluster, log: RunLog) {
       histories.delete(order.id);
     }
   }
+  violations.push(...(await judgeStripeSales(sql, log)));
   for (const id of histories.keys()) violations.push(`order ${id} was heard of, but is not stored`);
   const [{ sales }] = await cluster.sql('SELECT COUNT(*) AS sales FROM sales');
-  const asked = offers.length + [...log.campaigns, ...log.lines].flatMap(({ saleIds }) => saleIds).length;
+  const asked =
+    offers.length +
+    log.stripeSaleIds.length +
+    [...log.campaigns, ...log.lines].flatMap(({ saleIds }) => saleIds).length;
   if (sales !== asked) violations.push(`${asked} sales were asked for, and ${sales} were made`);
 }
 

@@ -4,7 +4,7 @@ import { ADMIN_TOKEN } from '../support/tokens.ts';
 import type { Reply, Request } from './connection-pool.ts';
 import type { InstanceSlot } from './instance-slot.ts';
 import type { Random } from './random.ts';
-import type { Offer, RunLog, Try } from './run-log.ts';
+import type { Offer, RunLog, Tally, Try } from './run-log.ts';
 
 /** Several outages in a row are shorter than this. */
 const GIVE_UP_MS = 90_000;
@@ -45,6 +45,17 @@ export class Caller {
       if (reply.status >= 300) throw new Error(`${request.path} was answered ${JSON.stringify(reply.body)}`);
       return isFinal(reply) ? reply : undefined;
     });
+  }
+
+  /** Repeats a request until it is final, and counts its answer. Gives its body, or nothing if it had one of the `refusals`. */
+  async ask(answers: Tally, what: string, request: Request, refusals: string[]) {
+    const { status, body } = await this.repeat(request.path, async () => {
+      const reply = await this.send(request);
+      return reply?.status === 503 || reply?.status === 202 ? undefined : reply;
+    });
+    answers.add(`${what}: ${status < 300 ? 'done' : body.code}`);
+    if (status >= 300 && !refusals.includes(body.code)) throw new Error(`${request.path} was answered ${body.code}`);
+    return status < 300 ? body : undefined;
   }
 
   /** Retries one key until it is ordered or refused for good. */

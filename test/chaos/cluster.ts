@@ -56,7 +56,7 @@ export class Cluster {
   #pool?: Pool;
   readonly #proxies: FaultProxy[] = [];
 
-  async open(broker: BrokerName, log: RunLog) {
+  async open(broker: BrokerName, log: RunLog, settings: Settings) {
     const root = await temporaryDir();
     const place = async (name: string) => {
       const dir = await privateDir(join(root, name));
@@ -74,7 +74,16 @@ export class Cluster {
 
     const [DATABASE_URL, REDIS_URL] = [this.servers.MySQL.running!.url, this.servers.Redis.running!.url];
     const BROKER_URL = this.servers['the broker']?.running!.url.replace(/\d+$/, `${this.brokerProxy!.port}`) ?? broker;
-    this.settings = { PORT: '0', DATABASE_URL, REDIS_URL, BROKER_URL, ADMIN_TOKEN, JWT_SECRET, ...NO_RATE_LIMITS };
+    this.settings = {
+      PORT: '0',
+      DATABASE_URL,
+      REDIS_URL,
+      BROKER_URL,
+      ADMIN_TOKEN,
+      JWT_SECRET,
+      ...NO_RATE_LIMITS,
+      ...settings,
+    };
     // As under `dev`: the private RocketMQ checks back within seconds.
     this.settings.SWEEP_AFTER_SECONDS = '10';
     this.#pool = createPool({ uri: DATABASE_URL, timezone: 'Z', decimalNumbers: true });

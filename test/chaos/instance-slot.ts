@@ -16,6 +16,8 @@ const DRAIN_MS = 30_000;
 export class InstanceSlot {
   /** Set while a load balancer would send requests here. */
   pool?: ConnectionPool;
+  /** Of the last instance that was ready. */
+  url = '';
   #instance?: Instance;
 
   constructor(
@@ -37,6 +39,7 @@ export class InstanceSlot {
     const [listening] = await instance.printed(/^.*"msg":"listening".*\n/m);
     const { url } = JSON.parse(listening);
     await eventually(async () => expect((await send(url, 'GET', '/readyz')).status, 'ready').to.equal(200), START_MS);
+    this.url = url;
     this.pool = new ConnectionPool(new URL(url), this.log);
   }
 

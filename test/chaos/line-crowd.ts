@@ -104,14 +104,7 @@ export class LineCrowd {
     });
   }
 
-  /** Repeats a request until it is final. Gives its body, or nothing if it had one of the `refusals`. */
-  async #ask(what: string, request: Request, refusals: string[]) {
-    const { status, body } = await this.caller.repeat(request.path, async () => {
-      const reply = await this.caller.send(request);
-      return reply?.status === 503 || reply?.status === 202 ? undefined : reply;
-    });
-    this.log.inLines.add(`${what}: ${status < 300 ? 'done' : body.code}`);
-    if (status >= 300 && !refusals.includes(body.code)) throw new Error(`${request.path} was answered ${body.code}`);
-    return status < 300 ? body : undefined;
+  #ask(what: string, request: Request, refusals: string[]) {
+    return this.caller.ask(this.log.inLines, what, request, refusals);
   }
 }

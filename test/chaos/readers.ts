@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ADMIN_TOKEN } from '../support/tokens.ts';
 import type { Caller } from './caller.ts';
-import type { RunLog } from './run-log.ts';
+import { type RunLog, STRIPE_CAMPAIGN } from './run-log.ts';
 
 const PAGE = 1000;
 const PAUSE_MS = 50;
@@ -23,6 +23,7 @@ export async function followFeed(caller: Caller, log: RunLog, over: AbortSignal)
       if (Number(id) <= lastId) log.violations.push(`event ${id} came after event ${lastId}`);
       lastId = Number(id);
       log.events.add(type);
+      if (data.sku === STRIPE_CAMPAIGN) continue;
       if (type.startsWith('entry.')) {
         log.entryEvents.set(data.id, [...(log.entryEvents.get(data.id) ?? []), data.status]);
         continue;

@@ -1,6 +1,9 @@
 import type { Attempt } from '../support/client.ts';
 import { OrderHistory } from './order-history.ts';
 
+/** The name of the campaign that is paid at Stripe, and the SKU of its item. */
+export const STRIPE_CAMPAIGN = 'paid-at-stripe';
+
 export interface Try extends Attempt {
   quantity: number;
   /** When the pass that it showed was asked for. */
@@ -91,6 +94,11 @@ export class RunLog {
   readonly inLines = new Tally();
   /** By entry, its status in each of its events. */
   readonly entryEvents = new Map<string, string[]>();
+  readonly stripeSaleIds: string[] = [];
+  /** What happened to the purchases that are paid at Stripe. */
+  readonly atStripe = new Tally();
+  /** The sums on which both ledgers agree. */
+  stripeCents = { taken: 0, repaid: 0 };
   readonly violations: string[] = [];
   readonly faults = new Tally();
   readonly refusals = new Tally();

@@ -1,6 +1,7 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { BrokerName } from '../../src/infra/broker/names.ts';
+import { StripeStandIn } from '../support/stripe-stand-in.ts';
 import { atOnce } from '../support/wait.ts';
 import { askOwnAudit, awaitExpiries, buyTheRest, countRepairs, judge, sample, settle } from './auditor.ts';
 import { Buyers } from './buyers.ts';
@@ -18,11 +19,14 @@ import { Random } from './random.ts';
 import { followFeed, readPaymentLists } from './readers.ts';
 import { RunLog } from './run-log.ts';
 import { dealFaults } from './schedule.ts';
+import { StripeCrowd } from './stripe-crowd.ts';
+import { awaitEqualLedgers } from './stripe-judge.ts';
 
 const BUYERS_PER_INSTANCE = 200;
 const BUYERS_AT_THE_GATE = 30;
 const BUYERS_OF_CARTS = 30;
 const BUYERS_IN_LINES = 20;
+const BUYERS_AT_STRIPE = 6;
 
 /** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
 export interface Plan {
@@ -44,8 +48,10 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
   const log = new RunLog();
   const cluster = new Cluster();
   const stream = (name: string) => new Random(plan.seed, name);
+  const receivers = stream('webhooks');
+  const stripe = new StripeStandIn(() => receivers.pick(cluster.slots.filter(({ pool }) => pool)).url);
   try {
-    await cluster.open(plan.broker, log);
+    await cluster.open(plan.broker, log, await stripe.open());
     const caller = new Caller(cluster.slots, log, stream('retries'));
     const followUp = new FollowUp(caller, log, stream('followUp'));
     const buyers = new Buyers(caller, log, stream('buyers'), followUp);
@@ -65,6 +71,9 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
       log.watch('the operator', () => operator.work(over)),
       log.watch('the campaigns', () => campaigns.work(BUYERS_OF_CARTS, over)),
       log.watch('the lines', () => new LineCrowd(caller, log, stream('lines')).work(BUYERS_IN_LINES, over)),
+      log.watch('paying at Stripe', () =>
+        new StripeCrowd(caller, log, stream('stripe'), stripe).work(BUYERS_AT_STRIPE, over),
+      ),
       log.watch('sampling', () => sample(cluster, log, operator.openSales, over)),
       atOnce(INSTANCES * BUYERS_PER_INSTANCE, (index) =>
         log.watch('a buyer', () => buyers.queueAt(cluster.slots[index % INSTANCES]!, operator.openSales, over)),
@@ -85,6 +94,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
       await campaigns.buyTheRest((offer) => liveUnitsOfCampaign((...query) => cluster.sql(...query), offer));
     });
     await log.watch('ending the entries', () => awaitLosers((...query) => cluster.sql(...query)));
+    await log.watch('the ledgers', () => awaitEqualLedgers((...query) => cluster.sql(...query), stripe.ledger, log));
     lastOrder.abort();
     await Promise.all([reading, log.watch('the lists of payments', () => readPaymentLists(caller, log))]);
     ownDelay.disable();
@@ -94,6 +104,7 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
     await Promise.all([judge(cluster, log), log.watch('doorbuster audit', () => askOwnAudit(cluster))]);
     return { log, seconds, unitsBoughtAfter, ownDelayMs, repairs: await countRepairs(cluster) };
   } finally {
+    stripe.server.close();
     await cluster.close();
   }
 }

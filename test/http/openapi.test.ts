@@ -4,14 +4,19 @@ import { Campaigns } from '../support/campaigns.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { Entries } from '../support/entries.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
+import { StripeStandIn, signatureOf } from '../support/stripe-stand-in.ts';
 import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
 import { atOnce, eventually, secondsFromNow } from '../support/wait.ts';
 import { ApiDocument } from './document.ts';
 
 describe('/openapi.json', () => {
-  const shop = useDeployment({ broker: 'embedded', instances: 1, settings: { ADDRESS_RATE_LIMIT: '1' } });
+  const shop = useDeployment({ broker: 'embedded', instances: 0, settings: { ADDRESS_RATE_LIMIT: '1' } });
+  const stripe = new StripeStandIn(() => shop.instances[0]!.url);
   const asBuyer = (method: string, path: string, buyer = 'ann') => shop.call(method, path, { token: tokenFor(buyer) });
   let document: ApiDocument;
+
+  before(async () => shop.start(await stripe.open()));
+  after(() => stripe.server.close());
 
   // From here on, every answer that the shop's client gets is held against the document.
   before(async () => {
@@ -79,6 +84,25 @@ describe('/openapi.json', () => {
     return paid;
   }
 
+  async function payAtStripe() {
+    const sale = await shop.sale({
+      limitPerBuyer: 2,
+      campaign: 'summer',
+      shippingRate: 495,
+      shippingCountries: ['DE'],
+    });
+    const [order, cart] = [
+      await shop.buy(sale, { buyer: 'ann' }),
+      await new Campaigns(shop).buyCart([sale], { buyer: 'ann' }),
+    ];
+    await asBuyer('POST', `/v1/carts/${cart.id}/checkout`);
+    stripe.ledger.pay((await asBuyer('POST', `/v1/orders/${order.id}/checkout`)).body.url.split('/').at(-1));
+    const raw = JSON.stringify(stripe.ledger.events.at(-1));
+    await shop.call('POST', '/v1/stripe/events', { raw, headers: { 'stripe-signature': signatureOf(raw) } });
+    await shop.admin('PATCH', `/orders/${order.id}`, { shipping: { carrier: 'DHL' } });
+    await shop.admin('POST', `/refunds/${(await shop.refund(order, { amount: 1, quantity: 1 })).body.id}/retry`);
+  }
+
   async function makeDraw() {
     const entries = new Entries(shop);
     const sale = await entries.draw({ quantity: 1, waitlist: {} });
@@ -121,6 +145,7 @@ describe('/openapi.json', () => {
     const sale = await stockTheShop();
     const [order, entry] = await Promise.all([takeEveryTransition(sale), makeDraw(), visitGates()]);
     const cart = await sellCarts(sale);
+    await payAtStripe();
     await plantFailures();
 
     for (const { method, template, tags } of document.operations) {

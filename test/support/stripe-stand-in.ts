@@ -34,6 +34,7 @@ export class StripeStandIn {
   /** By default each event is sent once, at once. */
   onEvent: (event: any) => void = (event) => void this.deliver(event).catch(() => {});
   faultOf: (call: string) => CallFault = () => undefined;
+  readonly requests: { method: string; url: string; body: string }[] = [];
   readonly #answers = new Map<string, { body: string; answer: [number, any] }>();
 
   /** `receiver` gives the URL of an instance. */
@@ -69,6 +70,7 @@ export class StripeStandIn {
     if (body === undefined) return;
     if (!url.pathname.startsWith('/v1/')) return this.#servePage(request.method!, url.pathname, response);
     const call = `${request.method} ${url.pathname}`;
+    this.requests.push({ method: request.method!, url: request.url!, body });
     const fault = request.headers.authorization === `Bearer ${KEY}` ? this.faultOf(call) : 401;
     if (fault === 'hung') return;
     const [status, json] =

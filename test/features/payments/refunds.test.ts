@@ -185,6 +185,6 @@ describe('adjustments, refunds and returns', () => {
     const csv = await shop.admin('GET', `/orders?saleId=${order.saleId}`, undefined, {
       headers: { accept: 'text/csv' },
     });
-    expect(csv.body).to.include('trackingNumber').and.include("'=Recipient").and.include('Street 1\n01234');
+    expect(csv.body).to.include('trackingNumber').and.include("'=Recipient").and.include('Street 1, 01234');
   });
 });
