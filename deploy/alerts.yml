@@ -52,3 +52,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The shop's receiver keeps failing. See Webhooks in the console.
+
+      - alert: DoorbusterStripeFailing
+        expr: sum(increase(doorbuster_stripe_calls_total{result="failed"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Calls to Stripe keep failing, so buyers may be unable to pay. The log has the reason.

@@ -36,7 +36,7 @@ export function RefundForm({ order, onDone }: { order: ShopOrder; onDone(this: v
       <Form
         key={made?.id}
         label="Refund"
-        disabled={!isLive(status) && !creation.inDoubt}
+        disabled={!isLive(status) && amountRefunded === amountPaid && !creation.inDoubt}
         save={async (values) => {
           const amount = values.money('amount', currency) ?? 0;
           const asked = { amount, quantity: values.count('quantity') ?? 0, restock: values.flag('restock') };
