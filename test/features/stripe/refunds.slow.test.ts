@@ -57,7 +57,7 @@ describe('refunds and disputes at Stripe', () => {
     ledger.endRefund(first, false);
     const [failed] = await expectRefunds(order, [['return', 'failed', 1999]]);
     expect(failed.failure).to.include('expired_or_canceled_card');
-    for (const _ of [1, 2]) bodyOf(await shop.admin('POST', `/refunds/${id}/retry`));
+    for (let time = 0; time < 2; time++) bodyOf(await shop.admin('POST', `/refunds/${id}/retry`));
     await expectRefunds(order, [['return', 'refunded', 1999]]);
     await sentFor(order, 2);
     expect((await shop.eventsOf(order)).map(({ type }) => type).slice(3)).to.deep.equal([
