@@ -12,6 +12,7 @@ import { tokenFor } from '../../support/tokens.ts';
 import { atOnce, eventually } from '../../support/wait.ts';
 
 const WEBHOOK_SECRET = `whsec_${randomBytes(32).toString('base64')}`;
+const ONLY_AT_STRIPE = ['payment.refund_failed', 'payment.refund_reversed'];
 
 /** Takes only what the specification's own library has verified. */
 class Receiver {
@@ -92,9 +93,13 @@ describe('Webhooks', () => {
         const [winner, leaver, bot] = await entries.lineUp(sale, 1, 1, 1);
         await Promise.all([entries.withdraw(leaver!), entries.reject(bot!), shop.cancel(holder)]);
         await entries.orderOf(winner!);
+        bodyOf(await shop.refund(kept, { amount: 1, reason: 'chargeback' }), 201);
+        bodyOf(await shop.refund(kept, { amount: 0, quantity: 1 }), 201);
 
-        await delivered(shop, receiver, 20);
-        expect([...new Set(receiver.accepted.map(({ type }) => type))]).to.have.members([...EVENT_TYPES]);
+        await delivered(shop, receiver, 23);
+        expect([...new Set(receiver.accepted.map(({ type }) => type))]).to.have.members(
+          EVENT_TYPES.filter((type) => !ONLY_AT_STRIPE.includes(type)),
+        );
         for (const { id, event } of receiver.attempts) expect(id).to.equal(event.id);
       }),
 
