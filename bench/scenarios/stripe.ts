@@ -75,7 +75,6 @@ export const stripe: Scenario = {
       STRIPE_WEBHOOK_SECRET: SECRET,
       STRIPE_API_URL: await hangingStripe,
       PUBLIC_URL: 'https://sale.example.com',
-      LOG_LEVEL: 'error',
     });
     const bench = { ...plain, service };
     const headers = { Authorization: `Bearer ${bench.adminToken}` };
