@@ -4,6 +4,7 @@
 import mysql from 'mysql2';
 import { LIMITS } from '../src/domain/limits.ts';
 import type { BuyerUsage, RecentReleases } from '../src/domain/order-snapshot.ts';
+import { readAliases } from './erased-buyers.ts';
 import { IS_LIVE } from './orders.ts';
 import { readSales, readSiblingIds } from './sales.ts';
 import type { Session } from './session.ts';
@@ -47,7 +48,7 @@ async function readLiveUsage(session: Session, buyerId: string, saleIds: string[
  * Covers these sales and the others of their campaigns. One scan of the buyers' orders is nearly always enough, and its
  * statement is queued before this returns. A scan that reaches its limit goes on after the buyer at whom it stopped.
  */
-export async function readUsage(session: Session, buyerIds: string[], saleIds: string[]): Promise<BuyerUsage[]> {
+async function scanUsage(session: Session, buyerIds: string[], saleIds: string[]): Promise<BuyerUsage[]> {
   const limit = SCANNED_AT_LEAST + SCANNED_PER_BUYER * buyerIds.length;
   // Given one value, MariaDB sorts all of that buyer's orders before it applies the limit. No buyer has the empty id.
   const ofBuyers = `buyer_id IN ('', ${mysql.escape(buyerIds)})`;
@@ -63,8 +64,24 @@ export async function readUsage(session: Session, buyerIds: string[], saleIds: s
   }
 }
 
+/** It counts what buyers had before they were erased, too. Its first statements are queued before this returns. */
+export async function readUsage(session: Session, buyerIds: string[], saleIds: string[]): Promise<BuyerUsage[]> {
+  const [usage, aliases] = await Promise.all([
+    scanUsage(session, buyerIds, saleIds),
+    readAliases(session, buyerIds, saleIds),
+  ]);
+  if (aliases.size === 0) return usage;
+  const erased = await scanUsage(session, [...aliases.keys()], saleIds);
+  return [
+    ...usage,
+    ...erased.map((each) => ({ ...each, buyerId: aliases.get(each.buyerId) as string, alias: each.buyerId })),
+  ];
+}
+
 function sumReleases(session: Session, usage: BuyerUsage[], limit: number): Promise<RecentReleases[]> {
-  const pairs = usage.map(({ buyerId, saleId }) => mysql.format('buyer_id = ? AND sale_id = ?', [buyerId, saleId]));
+  const pairs = usage.map(({ alias, buyerId, saleId }) =>
+    mysql.format('buyer_id = ? AND sale_id = ?', [alias ?? buyerId, saleId]),
+  );
   const newest = (condition: string, time: string): string =>
     `(SELECT buyer_id, sale_id, created_at, paid_at IS NULL AND NOT cancelled_by <=> 'operator' AS abandoned
       FROM orders FORCE INDEX (orders_of_buyer)
@@ -83,5 +100,7 @@ export async function readRecentReleases(session: Session, usage: BuyerUsage[]):
   const few = usage.filter(({ released }) => released > 0 && released <= most);
   const many = usage.filter(({ released }) => released > most);
   const groups = [few, ...many.map((one) => [one])].filter((group) => group.length > 0);
-  return (await Promise.all(groups.map((group) => sumReleases(session, group, most * group.length)))).flat();
+  const releases = await Promise.all(groups.map((group) => sumReleases(session, group, most * group.length)));
+  const buyers = new Map(groups.flat().map(({ alias, buyerId }) => [alias, buyerId]));
+  return releases.flat().map((each) => ({ ...each, buyerId: buyers.get(each.buyerId) ?? each.buyerId }));
 }

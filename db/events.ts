@@ -1,6 +1,8 @@
+import { hasPersonalFields } from '../src/domain/erasure.ts';
 import type { EventType, Snapshot } from '../src/domain/event.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
 import { withLocks } from './locks.ts';
+import { indexLastEvents } from './personal-events.ts';
 import type { Session } from './session.ts';
 
 const MAX_EVENTS_PER_ROW = 1000;
@@ -25,14 +27,16 @@ export async function recordEvents(
   now: Date,
   snapshots: Snapshot[] = [],
 ): Promise<void> {
-  const rows = [];
+  const writes: Promise<unknown>[] = [];
   for (let start = 0; start < subjects.length; start += MAX_EVENTS_PER_ROW) {
     const part = subjects.slice(start, start + MAX_EVENTS_PER_ROW);
     const theirs = snapshots.slice(start, start + MAX_EVENTS_PER_ROW);
-    rows.push([type, part.join(), toJsonColumn(theirs.some(Boolean) ? theirs : null), part.length, now]);
+    const row = [type, part.join(), toJsonColumn(theirs.some(Boolean) ? theirs : null), part.length, now];
+    writes.push(session.execute('INSERT INTO events (type, subjects, snapshots, size, created_at) VALUES (?)', [row]));
+    const personal = theirs.flatMap((snapshot, index) => (hasPersonalFields(snapshot) ? (part[index] as string) : []));
+    if (personal.length > 0) writes.push(indexLastEvents(session, personal));
   }
-  if (rows.length === 0) return;
-  await session.execute('INSERT INTO events (type, subjects, snapshots, size, created_at) VALUES ?', [rows]);
+  await Promise.all(writes);
 }
 
 export async function hasUnnumberedEvents(session: Session): Promise<boolean> {

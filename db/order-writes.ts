@@ -3,6 +3,7 @@ import type { Order } from '../src/domain/order.ts';
 import type { OrderWrites, UnitMove } from '../src/domain/order-changes.ts';
 import type { OrderSnapshot } from '../src/domain/order-snapshot.ts';
 import { insertCodeUses, moveCodeUses } from './access-codes.ts';
+import { recordActions } from './actions.ts';
 import { insertCarts } from './carts.ts';
 import { deleteCheckouts, hastenCheckouts } from './checkouts.ts';
 import { recordEvents } from './events.ts';
@@ -39,6 +40,7 @@ export async function writeOrderChanges(session: Session, locked: Locked, writes
       Array.from(writes.paidCheckouts, ([purchaseId, id]) => ({ purchaseId, id })),
     ),
     hastenCheckouts(session, writes.settledPurchases),
+    recordActions(session, writes.actions),
     ...writes.events.map(({ type, subjects, snapshots }) => recordEvents(session, type, subjects, now, snapshots)),
   ]);
 }

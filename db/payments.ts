@@ -55,6 +55,10 @@ export async function readAcceptedPayments(session: Session, orderIds: string[])
     : select(session, 'FORCE INDEX (once_per_order) WHERE order_id IN (?) AND accepted', [orderIds]);
 }
 
+export async function readPaymentsOfOrders(session: Session, orderIds: string[]): Promise<StoredPayment[]> {
+  return orderIds.length === 0 ? [] : select(session, 'WHERE order_id IN (?) ORDER BY id', [orderIds]);
+}
+
 /** An unmatched payment can move to an order of any sale, so no sale's lock protects it. */
 export async function lockPayments(session: Session, paymentIds: string[]): Promise<StoredPayment[]> {
   return paymentIds.length === 0

@@ -33,13 +33,18 @@ export async function pruneStockLogs(session: Session, days: number): Promise<bo
   return true;
 }
 
-/** Prunes from the start of the feed only, so it has no gap. With `awaitWebhooks`, an event stays until its webhook is queued. */
-export async function pruneEvents(session: Session, days: number, awaitWebhooks: boolean): Promise<boolean> {
+/** Prunes from the start of the feed only, so it has no gap. An event stays until the `readers` that are switched on have taken it. */
+export async function pruneEvents(
+  session: Session,
+  days: number,
+  readers: { webhooks: boolean; broker: boolean },
+): Promise<boolean> {
   const rows = await session.query<{ position: number; old: 0 | 1 }>(
     `SELECT last_position AS position,
-       created_at < ${CUT_OFF} AND (? OR last_position <= (SELECT webhooks_queued_to FROM feed)) AS old
+       created_at < ${CUT_OFF} AND (? OR last_position <= (SELECT webhooks_queued_to FROM feed))
+         AND (? OR last_position <= (SELECT broker_sent_to FROM feed)) AS old
      FROM events WHERE last_position IS NOT NULL ORDER BY last_position LIMIT ?`,
-    [days, !awaitWebhooks, EVENT_ROWS_PER_BATCH],
+    [days, !readers.webhooks, !readers.broker, EVENT_ROWS_PER_BATCH],
   );
   const firstKept = rows.findIndex(({ old }) => !old);
   const last = (firstKept < 0 ? rows : rows.slice(0, firstKept)).at(-1)?.position;
@@ -48,6 +53,10 @@ export async function pruneEvents(session: Session, days: number, awaitWebhooks:
     session.execute(
       'UPDATE feed SET pruned_to = GREATEST(pruned_to, ?), webhooks_queued_to = GREATEST(webhooks_queued_to, ?)',
       [last, last],
+    ),
+    session.execute(
+      'DELETE personal_events FROM events STRAIGHT_JOIN personal_events ON event_id = id WHERE last_position <= ?',
+      [last],
     ),
     session.execute('DELETE FROM events WHERE last_position <= ?', [last]),
   ]);

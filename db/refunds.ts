@@ -58,6 +58,10 @@ export function readRefundsOfPayment(session: Session, paymentId: string): Promi
   return select(session, 'WHERE payment_id = ? ORDER BY id', [paymentId]);
 }
 
+export async function readRefundsOfOrders(session: Session, orderIds: string[]): Promise<StoredRefund[]> {
+  return orderIds.length === 0 ? [] : select(session, 'WHERE order_id IN (?) ORDER BY id', [orderIds]);
+}
+
 export async function readRefundsByKey(
   session: Session,
   keys: [orderId: string, key: string][],

@@ -69,6 +69,13 @@ export async function deleteDeliveries(session: Session, positions: number[]): P
   if (positions.length > 0) await session.execute('DELETE FROM webhook_deliveries WHERE position IN (?)', [positions]);
 }
 
+/** Makes it due again, with no failure counted against it. */
+export function releaseDelivery(session: Session, position: number): Promise<unknown> {
+  return session.execute('UPDATE webhook_deliveries SET sending = FALSE, next_attempt_at = NOW(3) WHERE position = ?', [
+    position,
+  ]);
+}
+
 /** With no `retrySeconds` the delivery is given up. After an attempt that an operator asked for, the schedule goes on as it was. */
 export async function recordFailure(
   session: Session,

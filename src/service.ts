@@ -23,7 +23,9 @@ import { drawRoutes } from './features/entries/draw-routes.ts';
 import { losersJob } from './features/entries/losers-job.ts';
 import { entryRoutes } from './features/entries/routes.ts';
 import { winnersJob } from './features/entries/winners-job.ts';
+import { brokerEventsJob } from './features/events/broker-events.ts';
 import { eventRoutes } from './features/events/routes.ts';
+import { receiverOf } from './features/events/send-webhook.ts';
 import { Webhooks } from './features/events/webhooks.ts';
 import type { ApplyTransition } from './features/fulfilment/apply-transitions.ts';
 import { createApplyTransition } from './features/fulfilment/apply-transitions.ts';
@@ -43,6 +45,9 @@ import { orderingRoutes } from './features/ordering/routes.ts';
 import { Tickets } from './features/ordering/tickets.ts';
 import { pageRoutes } from './features/pages/routes.ts';
 import { paymentRoutes } from './features/payments/routes.ts';
+import { buyerDataRoutes } from './features/staff/buyer-data-routes.ts';
+import { KeyCache } from './features/staff/key-cache.ts';
+import { staffRoutes } from './features/staff/routes.ts';
 import { checkoutsJob } from './features/stripe/checkouts-job.ts';
 import { refundsJob } from './features/stripe/refunds-job.ts';
 import { repaymentsJob } from './features/stripe/repayments.ts';
@@ -60,7 +65,7 @@ import type { AnyRoute } from './http/route.ts';
 import { HttpServer } from './http/server.ts';
 import { ANONYMOUS, createTokenVerifiers } from './http/token-verifiers.ts';
 import { BackgroundPace } from './infra/background-pace.ts';
-import { createBroker } from './infra/broker/create-broker.ts';
+import { createBroker, createEventPublisher } from './infra/broker/create-broker.ts';
 import { Closers } from './infra/closers.ts';
 import { type Job, startJob } from './infra/job.ts';
 import { log } from './infra/log.ts';
@@ -91,6 +96,7 @@ export interface Services extends Pipeline {
   countRefusal: CountRefusal;
   pace: BackgroundPace;
   stripe: StripeApi | undefined;
+  keys: KeyCache;
 }
 
 export interface RunningService {
@@ -121,6 +127,8 @@ function apiRoutes(services: Services, probes: AnyRoute[]): AnyRoute[] {
     ...campaignRoutes(services),
     ...codeRoutes(services),
     ...pipelineRoutes(services),
+    ...staffRoutes(services),
+    ...buyerDataRoutes(services),
     statusRoute(services),
     metricsRoute(services),
     ...probes,
@@ -141,7 +149,7 @@ export async function startService(
   const probes = healthRoutes({ isReady: () => ready });
   const verifiers = createTokenVerifiers(settings);
   const startingApp = createApp({ routes: probes, authenticate: () => ANONYMOUS, settings, otherwise: NOT_READY });
-  const server = new HttpServer(startingApp, settings.DATABASE_POOL_SIZE);
+  const server = new HttpServer(startingApp, settings);
   const url = await server.listen(settings.HOST, settings.PORT);
   log.info({ url, role }, 'listening');
 
@@ -155,7 +163,11 @@ export async function startService(
             routes: [...apiRoutes(services, probes), ...pageRoutes(settings, demo.length > 0), ...demo],
             otherwise: NO_SUCH_ROUTE,
           };
-    server.app = createApp({ ...served, authenticate: createAuthenticate(verifiers, services.rateLimits), settings });
+    server.app = createApp({
+      ...served,
+      authenticate: createAuthenticate(verifiers, services.keys, services.rateLimits),
+      settings,
+    });
     ready = true;
     log.info('ready');
     return {
@@ -241,8 +253,11 @@ async function createServices(
   };
   const applyTransition = createApplyTransition({ ...pipeline, outages });
   const stripe = await createStripeApi(settings, pseudonymise);
+  const keys = new KeyCache(database, clock);
+  await waitFor('MySQL', () => keys.runOnce(), signal);
   const jobs: Job[] = [
     clock,
+    keys,
     orderQueue.pending,
     telemetry.liveStats,
     admission.rooms,
@@ -260,8 +275,14 @@ async function createServices(
       drawJob({ ...pipeline, pace }, 'large'),
       losersJob({ ...pipeline, pace }),
     );
-    const { WEBHOOK_URL: url, WEBHOOK_SECRET: secret } = settings;
-    if (url && secret) jobs.push(new Webhooks(database, { url, secret }));
+    const receiver = receiverOf(settings);
+    if (receiver) jobs.push(new Webhooks(database, receiver));
+    if (settings.BROKER_EVENTS) {
+      const publisher = await createEventPublisher(settings.BROKER_URL, settings.NAMESPACE);
+      closers.add(() => publisher.close());
+      await publisher.connect(signal);
+      jobs.push(brokerEventsJob(database, publisher, pace));
+    }
     if (stripe) {
       const checkouts = { database, clock, applyTransition, stripe };
       jobs.push(checkoutsJob(checkouts), refundsJob(checkouts), missedEventsJob(checkouts), repaymentsJob(database));
@@ -284,6 +305,7 @@ async function createServices(
     pace,
     applyTransition,
     stripe,
+    keys,
     publicSales,
     saleStats: new SaleStatsReader(database, telemetry.liveStats),
     countRefusal: createCountRefusal(telemetry, (id) => Boolean(pipeline.knownSales.get(id)) || publicSales.knows(id)),

@@ -67,6 +67,7 @@ export function demoRoutes(
       method: 'POST',
       path: '/demo/crowds',
       access: 'operator',
+      needs: 'manage',
       summary: 'Send a rehearsal crowd at a sale of its own',
       body: fields.object({ buyers: fields.wholeNumber(1, MOST_BUYERS), units: fields.wholeNumber(1, MOST_BUYERS) }),
       replies: { 202: z.object({ saleId: z.string() }) },

@@ -2,6 +2,7 @@ import { createSigner } from 'fast-jwt';
 import type { z } from 'zod';
 import type { Database } from '../../db/database.ts';
 import { listSales } from '../../db/sales.ts';
+import type { Act } from '../domain/action.ts';
 import { type CampaignTerms, newCampaign } from '../domain/campaign.ts';
 import type { Item, ItemDetails } from '../domain/item.ts';
 import { Refusal } from '../domain/refusal.ts';
@@ -14,6 +15,7 @@ import type { Settings } from '../infra/settings.ts';
 import { SetupError } from '../infra/setup-error.ts';
 import type { Services } from '../service.ts';
 
+const SEEDING: Act = { actor: 'doorbuster dev', action: 'createDemo' };
 const DEMO_CODE = 'MEMBER';
 
 const SNEAKER_PICTURE = '/assets/demo-sneaker.svg';
@@ -29,9 +31,10 @@ type DemoSale = Omit<z.input<typeof newSale>, 'sku' | 'currency'>;
 /** Makes those of the item's sales that it lacks, so a start that was cut short is finished by the next. Gives the first one's id. */
 async function ensureSales(database: Database, item: DemoItem, sales: DemoSale[]): Promise<string> {
   const { data } = await database.use((session) => listSales(session, { sku: item.sku }, { limit: sales.length }));
-  if (data.length === 0) await createItem(database, { description: null, imageUrl: null, listPrice: null, ...item });
+  if (data.length === 0)
+    await createItem(database, SEEDING, { description: null, imageUrl: null, listPrice: null, ...item });
   for (const terms of sales.slice(data.length)) {
-    const sale = await createSale(database, newSale.parse({ sku: item.sku, currency: 'USD', ...terms }));
+    const sale = await createSale(database, SEEDING, newSale.parse({ sku: item.sku, currency: 'USD', ...terms }));
     if (sale instanceof Refusal) throw new SetupError(`The demo sale cannot be made. ${sale.detail}`);
     data.push(sale);
   }
@@ -40,14 +43,14 @@ async function ensureSales(database: Database, item: DemoItem, sales: DemoSale[]
 
 /** One that exists already is refused, and so stays as the operator has left it. */
 async function ensureCampaign(database: Database, name: string, terms: Partial<CampaignTerms>): Promise<string> {
-  await createCampaign(database, newCampaign(name, terms));
+  await createCampaign(database, SEEDING, newCampaign(name, terms));
   return name;
 }
 
 async function ensureDrop(services: Services): Promise<void> {
   const description = `A demo drop: six sizes, one pair for each buyer. For its first ten minutes it needs the code ${DEMO_CODE}.`;
   const campaign = await ensureCampaign(services.database, 'demo-drop', { title: 'Court Classic drop', description });
-  await addCodes(services, campaign, { codes: [DEMO_CODE], uses: 20 });
+  await addCodes(services, SEEDING, campaign, { codes: [DEMO_CODE], uses: 20 });
   const minute = Math.floor(services.clock.now() / 60_000) * 60_000;
   const starts = {
     earlyAccess: [{ startsAt: new Date(minute).toISOString(), requireCode: true }],

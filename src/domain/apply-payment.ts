@@ -127,7 +127,10 @@ export function applyPayment(batch: PaymentBatch, command: PayCommand): Refusal 
   const mismatch = whyUnmatched(command, orders, isFree ? { ...details, currency: first.currency } : details);
   if (mismatch) {
     if (earlier || amount === 0) return mismatch;
-    if (!payments.hasUnmatched(details)) changes.unmatched(payments.record(details), first);
+    if (!payments.hasUnmatched(details)) {
+      changes.unmatched(payments.record(details), first);
+      changes.action(command.act, details.orderId, null, { paymentId, amount, currency, paymentStatus: 'unmatched' });
+    }
     return new Refusal(mismatch.code, `${mismatch.detail} ${RECORDED}`);
   }
   if (earlier) return undefined;
@@ -136,5 +139,6 @@ export function applyPayment(batch: PaymentBatch, command: PayCommand): Refusal 
   if (!reason) return accept(batch, command, orders, details);
   if (amount === 0) return wrongStatus(first as Order, ['unpaid']);
   ledger.announce(ledger.giveUp(payments.record(details), reason), first);
+  changes.action(command.act, details.orderId, null, { paymentId, amount, currency, paymentStatus: 'refund_due' });
   return refundDue(reason);
 }

@@ -1,5 +1,6 @@
 import type { CodeId } from './access-code.ts';
 import { purchaseIdOf } from './cart.ts';
+import { isErased } from './erasure.ts';
 import { isLive, type Order, type OrderChange, unitsOf } from './order.ts';
 import type { OrderChanges } from './order-changes.ts';
 import type { StoredPayment } from './payment.ts';
@@ -54,6 +55,8 @@ export class BatchOrders {
   /** Whether these expired orders, which are one purchase, can have their units and their code's use again. */
   canTakeAgain(orders: Order[]): boolean {
     const first = orders[0] as Order;
+    // Nobody is left to deliver to.
+    if (isErased(first)) return false;
     const code = this.#codeOf(first);
     if (code && !this.#stock.hasUseLeft(code)) return false;
     return !this.#stock.findShortage(orders, this.#holderOf(first)) && this.#stock.fitsSupply(orders);

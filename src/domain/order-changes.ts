@@ -1,4 +1,6 @@
 import type { CodeId } from './access-code.ts';
+import type { Act, LoggedChange } from './action.ts';
+import { changeOf } from './action.ts';
 import { purchaseIdOf } from './cart.ts';
 import { type EventType, type Snapshot, snapshotOf } from './event.ts';
 import { newStockLogId } from './ids.ts';
@@ -45,6 +47,7 @@ export interface OrderWrites {
   /** By purchase, the checkout whose payment has been recorded. */
   paidCheckouts: ReadonlyMap<string, string>;
   events: EventGroup[];
+  actions: LoggedChange[];
 }
 
 /** What a batch of transitions has decided, gathered so that it is written in a few statements. */
@@ -61,6 +64,7 @@ export class OrderChanges {
   readonly #units = new Map<string, UnitMove>();
   readonly #logs = new Map<string, CommittedLog>();
   readonly #events = new Map<string, EventGroup>();
+  readonly #actions: LoggedChange[] = [];
   readonly #eventCounts = new Map<string, number>();
 
   /** `sales` are those of the batch's orders. A rehearsal has no events. */
@@ -108,6 +112,11 @@ export class OrderChanges {
     this.#event('payment.unmatched', order ?? payment.orderId, { payment: toPayment(payment) });
   }
 
+  /** Does nothing without an act, as when a buyer or a job has asked. */
+  action(act: Act | undefined, target: string, before: object | null, after: object): void {
+    if (act) this.#actions.push(...changeOf(act, target, before, after));
+  }
+
   paidCheckout(purchaseId: string, checkoutId: string): void {
     this.#paidCheckouts.set(purchaseId, checkoutId);
   }
@@ -143,6 +152,7 @@ export class OrderChanges {
       refunds: [...this.#refunds],
       settledPurchases: [...this.#settledPurchases],
       paidCheckouts: this.#paidCheckouts,
+      actions: this.#actions,
       events: [...this.#events.values()].sort((one, other) => one.rank - other.rank),
     };
   }

@@ -9,6 +9,8 @@ export interface BuyerUsage {
   saleId: string;
   campaign: string | null;
   buyerId: string;
+  /** The id that the orders have, if the buyer has been erased since. A buyer may then have several of these for one sale. */
+  alias?: string;
   /** In live orders. */
   units: number;
   /** The orders that expired or were cancelled. Infinity where there are too many to count. */

@@ -47,6 +47,17 @@ export class OrderStateMachine {
 
   /** Gives the order or the cart as the command left it, or the refund. A cart's orders all change, or none does. */
   apply(command: Command): Order | Cart | Refund | Refusal {
+    const { orders, changes } = this.#batch;
+    if (!command.act) return this.#apply(command);
+    const before = orders.of(command);
+    const result = this.#apply(command);
+    for (const [index, after] of orders.of(command).entries()) {
+      changes.action(command.act, after.id, before[index] as Order, after);
+    }
+    return result;
+  }
+
+  #apply(command: Command): Order | Cart | Refund | Refusal {
     if (command.transition === 'refund') return applyRefund(this.#batch, idOf(command), command.refund);
     const refusal = command.transition === 'pay' ? applyPayment(this.#batch, command) : this.#change(command);
     if (refusal) return refusal;

@@ -2,6 +2,7 @@
 export const CATALOGUE = {
   invalid_request: { status: 400, title: 'The request is not valid.' },
   unauthorized: { status: 401, title: 'A valid bearer token is required.' },
+  forbidden: { status: 403, title: "The key's role does not allow this." },
   pass_required: { status: 403, title: 'This sale needs a pass.' },
   challenge_failed: { status: 403, title: 'The captcha was not solved.' },
   not_eligible: { status: 403, title: 'This sale is not open to this buyer.' },

@@ -18,7 +18,8 @@ export class ReleaseHistory {
   }
 
   hasAbandonedTooMany({ id, maxAbandonedOrders }: Sale, buyerId: string): boolean {
-    const abandoned = this.#releases.get(buyerId)?.find(({ saleId }) => saleId === id)?.abandoned ?? 0;
+    const abandoned =
+      this.#releases.get(buyerId)?.reduce((sum, each) => sum + (each.saleId === id ? each.abandoned : 0), 0) ?? 0;
     return maxAbandonedOrders !== null && abandoned >= maxAbandonedOrders;
   }
 

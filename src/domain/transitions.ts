@@ -1,3 +1,4 @@
+import type { Act } from './action.ts';
 import type { Adjustment } from './adjustments.ts';
 import type { EventType } from './event.ts';
 import type { Order, OrderStatus, TransitionTime } from './order.ts';
@@ -48,6 +49,8 @@ export function idOf({ orderId, cartId }: Subject): string {
 export type Action = {
   /** Set when a buyer asks. Another buyer's order is then reported as not found. */
   buyerId?: string;
+  /** Set when staff ask. What changes is then logged. */
+  act?: Act | undefined;
   /** Merged into the order's `shopMetadata`. */
   metadata?: unknown;
   /** Merged into the order's `shipping`. */

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { CATALOGUE, type RefusalCode } from '../domain/refusal.ts';
+import { rolesWith } from '../domain/roles.ts';
 import { KEY_HEADER, REPLY_HEADERS, type ReplyHeader, UNLESS_CHANGED_HEADER } from './headers.ts';
 import { problemSchema } from './reply-fields.ts';
 import type { Access, AnyRoute } from './route.ts';
+import { permissionFor } from './route.ts';
 
 type Json = Record<string, unknown>;
 
@@ -15,7 +17,7 @@ const DESCRIPTION = [
 const TAGS: Record<Access, string> = {
   public: 'Needs no token.',
   buyer: "Needs a buyer's token.",
-  operator: "Needs the operator's token.",
+  operator: "Needs ADMIN_TOKEN, or a key with one of the operation's `x-roles`.",
   probe: 'For load balancers and Stripe. No rate limit applies.',
 };
 
@@ -36,6 +38,7 @@ function refusalsOf(route: AnyRoute): RefusalCode[] {
   if (route.body) codes.add('too_large');
   if (route.params) codes.add('not_found');
   if (needsToken(route)) codes.add('unauthorized');
+  if (route.access === 'operator') codes.add('forbidden');
   if (route.access !== 'probe' && route.fromMemory !== true) codes.add('rate_limited');
   return [...codes];
 }
@@ -101,6 +104,7 @@ export function describeApi(routes: AnyRoute[]): Json {
         operationId: route.operationId,
         summary: route.summary,
         tags: [route.access],
+        'x-roles': route.access === 'operator' ? rolesWith(permissionFor(route)) : undefined,
         security: needsToken(route) ? [{ [route.access]: [] }] : [],
         parameters: [
           ...parameters(route.params, 'path'),
@@ -133,7 +137,7 @@ export function describeApi(routes: AnyRoute[]): Json {
           bearerFormat: 'JWT',
           description: '`sub` is the buyer; `exp` is required.',
         },
-        operator: { type: 'http', scheme: 'bearer', description: 'The setting ADMIN_TOKEN.' },
+        operator: { type: 'http', scheme: 'bearer', description: 'A key, or the setting ADMIN_TOKEN.' },
       },
     },
   };

@@ -1,6 +1,8 @@
 import type { Context } from 'koa';
 import type { z } from 'zod';
+import type { Act } from '../domain/action.ts';
 import type { Refusal, RefusalCode } from '../domain/refusal.ts';
+import type { Permission, Staff } from '../domain/roles.ts';
 import { Asset } from './asset.ts';
 import { CsvFile, PlainText } from './bodies.ts';
 import { CachedJson } from './cached-json.ts';
@@ -22,6 +24,9 @@ export interface Input<Params, Query, Body> {
   key: string;
   /** `ANONYMOUS` unless the route is for buyers. */
   buyer: Buyer;
+  /** These two are only for operators' routes. */
+  staff: Staff;
+  act: Act;
   ctx: Context;
 }
 
@@ -48,6 +53,8 @@ export interface Route<Params, Query, Body, Schemas extends Replies> {
   /** Every route in the document has one. Generated clients name their methods by it, so it never changes. */
   operationId?: string;
   access: Access;
+  /** What an operator's role must allow. */
+  needs?: Permission;
   summary: string;
   /** A path whose parameters do not fit names nothing, so it is answered 404. */
   params?: z.ZodType<Params>;
@@ -79,6 +86,11 @@ export interface Route<Params, Query, Body, Schemas extends Replies> {
 }
 
 export type AnyRoute = Route<unknown, unknown, unknown, Replies>;
+
+/** A route that names no permission is for owners alone. */
+export function permissionFor({ needs }: Pick<AnyRoute, 'needs'>): Permission {
+  return needs ?? 'manageKeys';
+}
 
 /** Types a handler's input and result from the route's schemas. */
 export function route<Params, Query, Body, Schemas extends Replies>(

@@ -1,7 +1,9 @@
 import type { Context } from 'koa';
+import type { Act } from '../domain/action.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { FieldError } from '../domain/refusal.ts';
 import { Refusal } from '../domain/refusal.ts';
+import type { Staff } from '../domain/roles.ts';
 import { failureCode } from '../infra/failure.ts';
 import { logThrottled } from '../infra/log.ts';
 import type { Authenticate } from './authenticate.ts';
@@ -11,8 +13,12 @@ import { PLAIN } from './problem.ts';
 import type { Reply } from './reply.ts';
 import { refusalReply, toReply } from './reply.ts';
 import type { Access, AnyRoute, Buyer, Input } from './route.ts';
+import { permissionFor } from './route.ts';
+import { ANONYMOUS } from './token-verifiers.ts';
 
 const NO_SUCH_ID = new Refusal('not_found', 'Nothing has this id.');
+const NO_STAFF: Staff = { name: '', role: 'metrics' };
+const NO_ACT: Act = { actor: '', action: '' };
 
 /** A route, with the parameters of one request's path. */
 export interface RouteMatch {
@@ -45,7 +51,7 @@ function accessTo({ route: { access, fromMemory }, params }: RouteMatch): Access
 function checkInput(
   route: AnyRoute,
   ctx: Context,
-  buyer: Buyer,
+  caller: Buyer | Staff,
   params: unknown,
   json: unknown,
 ): Input<unknown, unknown, unknown> | Refusal {
@@ -54,7 +60,10 @@ function checkInput(
   const body = route.body && validate(route.body, json, 'body', errors);
   const query = route.query && validate(route.query, readQuery(ctx, errors), 'query', errors);
   const key = route.keyed ? readKey(ctx, route.keyed, errors) : '';
-  return errors.length > 0 ? Refusal.invalid(...errors) : { params, query, body, key, buyer, ctx };
+  if (errors.length > 0) return Refusal.invalid(...errors);
+  if (!('role' in caller)) return { params, query, body, key, buyer: caller, staff: NO_STAFF, act: NO_ACT, ctx };
+  const act = { actor: caller.name, action: route.operationId ?? route.path };
+  return { params, query, body, key, buyer: ANONYMOUS, staff: caller, act, ctx };
 }
 
 function refuse(ctx: Context, { route, params }: RouteMatch, refusal: Refusal, byHandler = false): Reply {
@@ -69,12 +78,12 @@ export function createServeRoute(authenticate: Authenticate, usesCors: boolean):
     const { route, status, params } = match;
     try {
       if (usesCors && isPublicRead(route)) allowAnyOrigin(ctx);
-      const caller = authenticate(accessTo(match), ctx);
-      const buyer = caller instanceof Promise ? await caller : caller;
-      if (buyer instanceof Refusal) return send(ctx, refuse(ctx, match, buyer));
+      const found = authenticate(accessTo(match), ctx, permissionFor(route));
+      const caller = found instanceof Promise ? await found : found;
+      if (caller instanceof Refusal) return send(ctx, refuse(ctx, match, caller));
       if (!params) return send(ctx, refuse(ctx, match, NO_SUCH_ID));
       const json = route.body && parseJson(await readBytes(ctx, LIMITS.bodyBytes));
-      const input = checkInput(route, ctx, buyer, params.data, json);
+      const input = checkInput(route, ctx, caller, params.data, json);
       if (input instanceof Refusal) return send(ctx, refuse(ctx, match, input));
       ctx.res.statusCode = status;
       const handled = route.handle(input);

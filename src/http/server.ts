@@ -2,19 +2,18 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe } from '../infra/log.ts';
+import type { Settings } from '../infra/settings.ts';
 import { SetupError } from '../infra/setup-error.ts';
 import { Connections } from './connections.ts';
 
 /** A crowd connects all at once. The kernel caps this at its own `somaxconn`. */
 const BACKLOG = 65_535;
-/** Longer than a load balancer's usual minute, so that it is not we who close a connection as it is reused. */
-const KEEP_ALIVE_MS = 65_000;
 const REQUEST_MS = 10_000;
 /** For Node itself, Redis, the broker and webhooks. */
 const RESERVED_FILES = 128;
 
 /** How many connections fit under the limit on open files. Past that limit every new one would be reset. */
-function connectionCapacity(otherFiles: number): number {
+export function connectionCapacity(otherFiles: number): number {
   const { userLimits } = process.report.getReport() as { userLimits?: { open_files: { soft: number | 'unlimited' } } };
   const limit = userLimits?.open_files.soft;
   if (typeof limit !== 'number') return Number.POSITIVE_INFINITY;
@@ -27,11 +26,11 @@ export class HttpServer {
   readonly #server;
   #draining = false;
 
-  constructor(app: RequestListener, databasePoolSize: number) {
+  constructor(app: RequestListener, settings: Pick<Settings, 'DATABASE_POOL_SIZE' | 'KEEP_ALIVE_SECONDS'>) {
     this.app = app;
-    const connections = new Connections(connectionCapacity(databasePoolSize));
+    const connections = new Connections(connectionCapacity(settings.DATABASE_POOL_SIZE));
     const timeouts = {
-      keepAliveTimeout: KEEP_ALIVE_MS,
+      keepAliveTimeout: settings.KEEP_ALIVE_SECONDS * 1000,
       headersTimeout: REQUEST_MS,
       requestTimeout: REQUEST_MS,
       connectionsCheckingInterval: 1000,

@@ -53,7 +53,19 @@ function tokenVerifier(settings: Settings): VerifyToken {
     ignoreNotBefore: true,
   };
   if (settings.JWKS_URL) return new JwksVerifier(settings.JWKS_URL, options).verify;
-  return createVerifier({ ...options, key: settings.JWT_SECRET, algorithms: ['HS256'] });
+  const verifierOf = (key: string | undefined): VerifyToken =>
+    createVerifier({ ...options, key, algorithms: ['HS256'] });
+  const current = verifierOf(settings.JWT_SECRET);
+  if (!settings.JWT_SECRET_PREVIOUS) return current;
+  const previous = verifierOf(settings.JWT_SECRET_PREVIOUS);
+  return (token) => {
+    try {
+      return current(token);
+    } catch (error) {
+      if ((error as TokenError).code !== TokenError.codes.invalidSignature) throw error;
+      return previous(token);
+    }
+  };
 }
 
 function hasBegun({ nbf }: Claims): boolean {

@@ -50,6 +50,11 @@ function secret(error: string): z.ZodString {
   return z.string({ error }).min(16, { error });
 }
 
+const webhookSecret = z
+  .string({ error: WEBHOOK_SECRET_ADVICE })
+  .regex(/^(whsec_)?(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/)
+  .optional();
+
 const databaseSettings = z.object({
   DATABASE_URL: url('mysql://user:password@127.0.0.1:3306/doorbuster', /^mysql$/)
     .refine(parses(decodeURIComponent), { error: ENCODING_ADVICE })
@@ -77,6 +82,7 @@ const settings = databaseSettings.extend({
     error: `It travels in a header, so use ASCII with no spaces. ${MAKE_SECRET}`,
   }),
   JWT_SECRET: secret(JWT_SECRET_ADVICE).optional(),
+  JWT_SECRET_PREVIOUS: secret('Set it to what JWT_SECRET was before, or leave it out').optional(),
   JWKS_URL: webUrl('https://login.example.com/.well-known/jwks.json').optional(),
   JWT_ISSUER: z.string().optional(),
   JWT_AUDIENCE: z.string().optional(),
@@ -92,11 +98,15 @@ const settings = databaseSettings.extend({
     )
     .transform((list) => list.map((entry) => (entry === '*' ? entry : new URL(entry).origin)))
     .default([]),
-  WEBHOOK_URL: webUrl('https://shop.example.com/doorbuster-events').optional(),
-  WEBHOOK_SECRET: z
-    .string({ error: WEBHOOK_SECRET_ADVICE })
-    .regex(/^(whsec_)?(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/)
+  WEBHOOK_URL: url('https://shop.example.com/doorbuster-events', /^https?$/)
+    .refine(
+      parses((text) => decodeURIComponent(new URL(text).username + new URL(text).password)),
+      { error: ENCODING_ADVICE },
+    )
     .optional(),
+  WEBHOOK_SECRET: webhookSecret,
+  WEBHOOK_SECRET_PREVIOUS: webhookSecret,
+  BROKER_EVENTS: z.stringbool({ error: 'Set it to on or off' }).default(false),
   STOREFRONT: z.stringbool({ error: 'Set it to on or off' }).default(true),
   LOGIN_URL: webUrl('https://shop.example.com/login').optional(),
   CHECKOUT_URL: webUrl('https://shop.example.com/checkout').optional(),
@@ -123,6 +133,8 @@ const settings = databaseSettings.extend({
   MAX_ORDERS_PER_SECOND: wholeNumber(0, 1_000_000, 0),
   BUYER_RATE_LIMIT: wholeNumber(0, 1_000_000, 20),
   ADDRESS_RATE_LIMIT: wholeNumber(0, 1_000_000, 100),
+  // Longer than a load balancer's usual minute, so that it is not we who close a connection as it is reused.
+  KEEP_ALIVE_SECONDS: wholeNumber(1, 86_400, 65),
   TRUST_PROXY: wholeNumber(0, 10, 0),
   LOG_LEVEL: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'], { error: 'Set it to debug, info, warn, error or silent' })
@@ -146,6 +158,16 @@ function adviceAcross(given: Given): [name: string, advice: string][] {
       "JWKS_URL needs it: set it to the tokens' aud, or their client_id or azp if they have no aud",
     ],
     [given.WEBHOOK_URL && !given.WEBHOOK_SECRET, 'WEBHOOK_SECRET', WEBHOOK_SECRET_ADVICE],
+    [
+      given.JWT_SECRET_PREVIOUS && given.JWKS_URL,
+      'JWT_SECRET_PREVIOUS',
+      'It goes with JWT_SECRET. With JWKS_URL, publish both keys there',
+    ],
+    [
+      given.BROKER_URL === 'embedded' && settings.shape.BROKER_EVENTS.safeParse(given.BROKER_EVENTS).data,
+      'BROKER_EVENTS',
+      'It needs RocketMQ or RabbitMQ in BROKER_URL',
+    ],
     [given.STRIPE_SECRET_KEY && !given.STRIPE_WEBHOOK_SECRET, 'STRIPE_WEBHOOK_SECRET', STRIPE_SECRET_ADVICE],
     [given.STRIPE_WEBHOOK_SECRET && !given.STRIPE_SECRET_KEY, 'STRIPE_SECRET_KEY', STRIPE_KEY_ADVICE],
     [

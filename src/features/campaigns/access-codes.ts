@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { v7 } from 'uuid';
 import { insertCodes, readCodes, saveCode } from '../../../db/access-codes.ts';
+import { recordActions } from '../../../db/actions.ts';
 import type { Database } from '../../../db/database.ts';
 import { withLocks } from '../../../db/locks.ts';
 import { type AccessCode, normaliseCode } from '../../domain/access-code.ts';
+import type { Act } from '../../domain/action.ts';
+import { changeOf } from '../../domain/action.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import type { Pseudonymise } from '../../infra/pseudonyms.ts';
 import { createOnce } from '../catalog/create-once.ts';
@@ -43,6 +46,7 @@ function distinct(spellings: string[]): Map<string, string> {
 /** A code that exists already with the same `uses` is left as it is. No lock is taken, so a rush does not wait for this. */
 export function addCodes(
   { database, pseudonymise }: { database: Database; pseudonymise: Pseudonymise },
+  act: Act,
   typed: string,
   wanted: NewCodes,
   key = '',
@@ -67,6 +71,8 @@ export function addCodes(
         name,
         missing.map(([, code]) => ({ code, uses: wanted.uses })),
       );
+      if (missing.length > 0)
+        await recordActions(session, changeOf(act, name, null, { codes: missing.length, uses: wanted.uses }));
       return newId;
     });
     if (id instanceof Refusal) return id;
@@ -78,6 +84,7 @@ export function addCodes(
 
 export function changeCode(
   database: Database,
+  act: Act,
   typed: { name: string; code: string },
   changes: Partial<Pick<AccessCode, 'uses' | 'revoked'>>,
 ): Promise<AccessCode | Refusal> {
@@ -94,7 +101,13 @@ export function changeCode(
         message: `must be at least ${code.used}, as so many are used. To stop the code, revoke it`,
       });
     }
-    await saveCode(session, name, code);
+    // Those who may read the log may not read the codes, so it has only enough to tell them apart.
+    const hint = `${code.code.slice(0, Math.floor(code.code.length / 4))}…`;
+    const logged = changeOf(act, name, stored, code).map((change) => ({
+      ...change,
+      after: { code: hint, ...change.after },
+    }));
+    await Promise.all([saveCode(session, name, code), recordActions(session, logged)]);
     return code;
   });
 }

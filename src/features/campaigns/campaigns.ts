@@ -1,3 +1,4 @@
+import { recordActions } from '../../../db/actions.ts';
 import { insertCampaign, readCampaigns, saveCampaign } from '../../../db/campaigns.ts';
 import type { Database } from '../../../db/database.ts';
 import { readClock } from '../../../db/deployment.ts';
@@ -5,6 +6,8 @@ import { withLocks } from '../../../db/locks.ts';
 import { readSalesOfCampaign } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { lockSupplies } from '../../../db/supply.ts';
+import type { Act } from '../../domain/action.ts';
+import { changeOf } from '../../domain/action.ts';
 import {
   type Campaign,
   type CampaignTerms,
@@ -50,6 +53,7 @@ export function withCampaign<Result>(
 
 export function createCampaign(
   database: Database,
+  act: Act,
   typed: CampaignTerms & { name: string },
   key = '',
 ): Promise<Campaign | Refusal> {
@@ -57,7 +61,10 @@ export function createCampaign(
     const campaign = { ...typed, name: await resolveCampaign(session, typed.name) };
     const name = await createOnce(session, { kind: 'campaign', key }, campaign, async () => {
       if ((await readCampaigns(session, [campaign.name])).length > 0) return EXISTS;
-      await insertCampaign(session, campaign);
+      await Promise.all([
+        insertCampaign(session, campaign),
+        recordActions(session, changeOf(act, campaign.name, null, campaign)),
+      ]);
       return campaign.name;
     });
     return name instanceof Refusal ? name : readCampaign(session, name);
@@ -95,6 +102,7 @@ function withCapacity(
 
 export function changeCampaign(
   database: Database,
+  act: Act,
   typed: string,
   { capacity, ...details }: Partial<CampaignTerms>,
 ): Promise<Campaign | Refusal> {
@@ -107,7 +115,9 @@ export function changeCampaign(
     const campaign = locked
       ? withCapacity(detailed, locked.capacity, locked.sales, locked.supplies, await readClock(session))
       : detailed;
-    if (!(campaign instanceof Refusal)) await saveCampaign(session, campaign);
+    if (campaign instanceof Refusal) return campaign;
+    const logged = changeOf(act, name, stored, { ...details, capacity: campaign.capacity });
+    await Promise.all([saveCampaign(session, campaign), recordActions(session, logged)]);
     return campaign;
   });
 }
@@ -120,17 +130,18 @@ async function lockRunningSales(session: Session, name: string, changes: Partial
 /** Changes all the sales that have not ended, or none. */
 export function changeCampaignSales(
   database: Database,
+  act: Act,
   typed: string,
   changes: Partial<SaleTerms>,
 ): Promise<Sale[] | Refusal> {
   return withCampaign(database, typed, async (session, { name }) =>
-    applyChanges(session, await lockRunningSales(session, name, changes), changes),
+    applyChanges(session, act, await lockRunningSales(session, name, changes), changes),
   );
 }
 
-export function endCampaign(database: Database, typed: string): Promise<Campaign | Refusal> {
+export function endCampaign(database: Database, act: Act, typed: string): Promise<Campaign | Refusal> {
   return withCampaign(database, typed, async (session, campaign) => {
-    await endSales(session, await lockRunningSales(session, campaign.name, {}));
+    await endSales(session, act, await lockRunningSales(session, campaign.name, {}));
     return campaign;
   });
 }

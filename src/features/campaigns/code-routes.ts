@@ -35,6 +35,7 @@ export function codeRoutes(services: { database: Database; pseudonymise: Pseudon
       path: '/v1/admin/campaigns/:name/codes',
       operationId: 'addAccessCodes',
       access: 'operator',
+      needs: 'manage',
       summary: 'Add access codes: your own `codes`, or a `count` of generated ones',
       params: fields.byCampaign,
       body: fields.object({
@@ -45,12 +46,12 @@ export function codeRoutes(services: { database: Database; pseudonymise: Pseudon
       keyed: 'optional',
       replies: { 201: listOf(codeSchema).describe('The codes of this request, all in one page.') },
       refusals: ['already_exists', 'key_reused'],
-      async handle({ params, body: { codes, count, ...rest }, key }) {
+      async handle({ params, body: { codes, count, ...rest }, key, act }) {
         if ((codes === undefined) === (count === undefined)) {
           return Refusal.invalid({ field: 'codes', message: 'send either codes or count, and not both' });
         }
         const wanted = codes ? { codes, ...rest } : { count: count as number, ...rest };
-        return unlessRefused(await addCodes(services, params.name, wanted, key), (data) => ({ data, next: null }));
+        return unlessRefused(await addCodes(services, act, params.name, wanted, key), (data) => ({ data, next: null }));
       },
     }),
     route({
@@ -58,6 +59,7 @@ export function codeRoutes(services: { database: Database; pseudonymise: Pseudon
       path: '/v1/admin/campaigns/:name/codes',
       operationId: 'listAccessCodes',
       access: 'operator',
+      needs: 'manage',
       summary: "List a campaign's access codes, in alphabetical order",
       params: fields.byCampaign,
       query: fields.object({ code: fields.typedCode, ...fields.paging(storedCode) }),
@@ -77,11 +79,12 @@ export function codeRoutes(services: { database: Database; pseudonymise: Pseudon
       path: '/v1/admin/campaigns/:name/codes/:code',
       operationId: 'changeAccessCode',
       access: 'operator',
+      needs: 'manage',
       summary: "Change a code's uses, or revoke it. Orders that were made with it stay",
       params: fields.byCampaign.extend({ code: storedCode }),
       body: fields.object({ uses, revoked: fields.flag }).partial(),
       replies: { 200: codeSchema },
-      handle: ({ params, body }) => changeCode(database, params, body as Partial<AccessCode>),
+      handle: ({ params, body, act }) => changeCode(database, act, params, body as Partial<AccessCode>),
     }),
   ];
 }

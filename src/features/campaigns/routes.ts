@@ -48,6 +48,7 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       path: '/v1/admin/campaigns',
       operationId: 'createCampaign',
       access: 'operator',
+      needs: 'manage',
       summary: 'Create a campaign. Naming a new one on a sale creates it too',
       body: fields.object({
         name: fields.newCampaign,
@@ -60,13 +61,14 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       keyed: 'optional',
       replies: { 201: campaignSchema },
       refusals: ['already_exists', 'key_reused'],
-      handle: ({ body, key }) => show(createCampaign(database, body, key)),
+      handle: ({ body, key, act }) => show(createCampaign(database, act, body, key)),
     }),
     route({
       method: 'GET',
       path: '/v1/admin/campaigns',
       operationId: 'listCampaigns',
       access: 'operator',
+      needs: 'read',
       summary: 'List the campaigns, by name',
       query: fields.object(fields.paging(fields.campaign)),
       replies: { 200: listOf(campaignSchema) },
@@ -80,6 +82,7 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       method: 'GET',
       path: '/v1/admin/campaigns/:name',
       operationId: 'getCampaign',
+      needs: 'read',
       summary: 'Read a campaign, with its figures',
       handle: ({ params }) => show(database.use((session) => readCampaign(session, params.name))),
     }),
@@ -88,11 +91,12 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       method: 'PATCH',
       path: '/v1/admin/campaigns/:name',
       operationId: 'changeCampaign',
+      needs: 'manage',
       summary: "Change a campaign's details, its capacity or its `limitBy`, never its `name`",
       body: fields.patchOf({ name: fields.campaign, title, description, imageUrl, capacity, limitBy }, FIGURES),
       refusals: ['not_enough_stock', 'has_entries'],
-      handle({ params, body: { name = params.name, ...changes } }) {
-        if (trimName(name) === trimName(params.name)) return show(changeCampaign(database, params.name, changes));
+      handle({ params, act, body: { name = params.name, ...changes } }) {
+        if (trimName(name) === trimName(params.name)) return show(changeCampaign(database, act, params.name, changes));
         return Refusal.invalid({
           field: 'name',
           message: 'cannot change; set a title, or move the sales to a new campaign',
@@ -104,12 +108,13 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       method: 'PATCH',
       path: '/v1/admin/campaigns/:name/sales',
       operationId: 'changeCampaignSales',
+      needs: 'manage',
       summary: 'Change or pause all of its sales that have not ended. If one of them is refused, none is changed',
       body: fields.object(terms).partial(),
       replies: { 200: listOf(saleSchema).describe('The sales that were changed, all in one page.') },
       refusals: ['not_enough_stock', 'has_entries'],
-      handle: async ({ params, body }) =>
-        unlessRefused(await changeCampaignSales(database, params.name, body as Partial<SaleTerms>), (sales) => ({
+      handle: async ({ params, body, act }) =>
+        unlessRefused(await changeCampaignSales(database, act, params.name, body as Partial<SaleTerms>), (sales) => ({
           data: sales.map((sale) => toOperatorSale(sale, clock.now())),
           next: null,
         })),
@@ -119,14 +124,16 @@ export function campaignRoutes({ database, clock }: { database: Database; clock:
       method: 'POST',
       path: '/v1/admin/campaigns/:name/end',
       operationId: 'endCampaign',
+      needs: 'manage',
       summary: 'End all of its sales now, even those that have not started',
-      handle: ({ params }) => show(endCampaign(database, params.name)),
+      handle: ({ params, act }) => show(endCampaign(database, act, params.name)),
     }),
     route({
       ...onCampaign,
       method: 'GET',
       path: '/v1/admin/campaigns/:name/report',
       operationId: 'getCampaignReport',
+      needs: 'readMoney',
       summary: 'Units, revenue, refunds and the time to sell out, for each sale and in all',
       replies: { 200: reportSchema },
       handle: ({ params }) => readReport(database, params.name),

@@ -26,6 +26,7 @@ export function itemRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/items',
       operationId: 'createItem',
       access: 'operator',
+      needs: 'manage',
       summary: 'Create an item',
       body: fields.object({
         sku: fields.newSku,
@@ -38,13 +39,14 @@ export function itemRoutes({ database }: { database: Database }): AnyRoute[] {
       keyed: 'optional',
       replies: { 201: itemSchema },
       refusals: ['already_exists', 'key_reused'],
-      handle: ({ body, key }) => createItem(database, body, key),
+      handle: ({ body, key, act }) => createItem(database, act, body, key),
     }),
     route({
       method: 'GET',
       path: '/v1/admin/items',
       operationId: 'listItems',
       access: 'operator',
+      needs: 'read',
       summary: 'List the items',
       query: fields.object(fields.paging(fields.sku)),
       replies: { 200: listOf(itemSchema) },
@@ -55,6 +57,7 @@ export function itemRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/items/:sku',
       operationId: 'getItem',
       access: 'operator',
+      needs: 'read',
       summary: 'Read an item',
       params: bySku,
       replies: { 200: itemSchema },
@@ -65,15 +68,16 @@ export function itemRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/items/:sku',
       operationId: 'changeItem',
       access: 'operator',
+      needs: 'manage',
       summary: "Change an item's details, never its stock or its `sku`",
       params: bySku,
       body: fields.patchOf({ sku: fields.sku, name, description, imageUrl, listPrice }, ['supplied', 'stock', 'sold']),
       replies: { 200: itemSchema },
-      handle({ params, body: { sku = params.sku, ...changes } }) {
+      handle({ params, act, body: { sku = params.sku, ...changes } }) {
         if (trimName(sku) !== trimName(params.sku)) {
           return Refusal.invalid({ field: 'sku', message: 'cannot change; make a new item' });
         }
-        return changeItem(database, params.sku, changes);
+        return changeItem(database, act, params.sku, changes);
       },
     }),
     route({
@@ -81,13 +85,14 @@ export function itemRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/items/:sku/restock',
       operationId: 'restockItem',
       access: 'operator',
+      needs: 'restockItems',
       summary: "Add units to an item's supply, or take some away",
       params: bySku,
       body: fields.restock,
       keyed: 'required',
       replies: { 200: itemSchema },
       refusals: ['not_enough_stock', 'key_reused'],
-      handle: ({ params, body, key }) => restockItem(database, params.sku, body.quantity, key),
+      handle: ({ params, body, key, act }) => restockItem(database, act, params.sku, body.quantity, key),
     }),
   ];
 }

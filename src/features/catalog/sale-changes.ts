@@ -1,10 +1,14 @@
 // Changes of terms, for one sale or for all the sales of a campaign. Nothing is written unless every sale passes.
+
+import { recordActions } from '../../../db/actions.ts';
 import { insertCampaign, raiseCampaignVersions, readCampaigns, saveCampaign } from '../../../db/campaigns.ts';
 import { readClock } from '../../../db/deployment.ts';
 import { withLocks } from '../../../db/locks.ts';
 import { readSales, saveTerms } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { lockSupplies } from '../../../db/supply.ts';
+import type { Act } from '../../domain/action.ts';
+import { changeOf } from '../../domain/action.ts';
 import { type Campaign, newCampaign, refuseOverCapacity, withUnitsOf } from '../../domain/campaign.ts';
 import { takesEntries } from '../../domain/draw.ts';
 import { refuseEntryTerms } from '../../domain/entry-terms.ts';
@@ -104,9 +108,21 @@ export async function admitSales(session: Session, locked: LockedSales, wanted: 
   return sales;
 }
 
+/** What a sale holds besides the terms that staff give it. */
+const NOT_TERMS = ['id', 'itemName', 'claimed', 'unpaid', 'version', 'createdAt', 'shared', 'entries', 'reserved'];
+
+export function recordSaleChanges(session: Session, act: Act, before: Sale[], after: Sale[]): Promise<void> {
+  const stored = new Map(before.map((sale) => [sale.id, sale]));
+  return recordActions(
+    session,
+    after.flatMap((sale) => changeOf(act, sale.id, stored.get(sale.id) ?? null, sale, NOT_TERMS)),
+  );
+}
+
 /** The terms of a sale with a line decide what remains in the sales that share its capacity, so those change with it. */
-async function saveAll(session: Session, sales: Sale[]): Promise<Sale[]> {
+async function saveAll(session: Session, act: Act, locked: LockedSales, sales: Sale[]): Promise<Sale[]> {
   await Promise.all([
+    recordSaleChanges(session, act, locked.sales, sales),
     ...sales.map((sale) => saveTerms(session, sale)),
     raiseCampaignVersions(
       session,
@@ -121,6 +137,7 @@ async function saveAll(session: Session, sales: Sale[]): Promise<Sale[]> {
 
 export async function applyChanges(
   session: Session,
+  act: Act,
   locked: LockedSales,
   changes: Partial<SaleTerms & Pick<Sale, 'quantity'>>,
 ): Promise<Sale[] | Refusal> {
@@ -131,7 +148,7 @@ export async function applyChanges(
     locked,
     locked.sales.map((sale) => ({ ...sale, ...changes, ...named })),
   );
-  return sales instanceof Refusal ? sales : saveAll(session, sales);
+  return sales instanceof Refusal ? sales : saveAll(session, act, locked, sales);
 }
 
 export function notEnded({ sales, now }: LockedSales): Sale[] {
@@ -139,9 +156,11 @@ export function notEnded({ sales, now }: LockedSales): Sale[] {
 }
 
 /** An earlier end promises nothing more, so nothing can refuse it. A sale that has ended keeps its end. */
-export async function endSales(session: Session, locked: LockedSales): Promise<void> {
+export async function endSales(session: Session, act: Act, locked: LockedSales): Promise<void> {
   await saveAll(
     session,
+    act,
+    locked,
     notEnded(locked).map((sale) => ({ ...sale, endsAt: new Date(locked.now) })),
   );
 }

@@ -41,18 +41,20 @@ export function saleRoutes({ database, clock }: { database: Database; clock: Clo
       path: '/v1/admin/sales',
       operationId: 'createSale',
       access: 'operator',
+      needs: 'manage',
       summary: 'Put an item on sale',
       body: newSale,
       keyed: 'optional',
       replies: { 201: saleSchema },
       refusals: ['not_found', 'not_enough_stock', 'key_reused'],
-      handle: async ({ body, key }) => withFigures(clock, await createSale(database, body, key)),
+      handle: async ({ body, key, act }) => withFigures(clock, await createSale(database, act, body, key)),
     }),
     route({
       method: 'GET',
       path: '/v1/admin/sales',
       operationId: 'listSales',
       access: 'operator',
+      needs: 'read',
       summary: 'List every sale',
       query: fields.object({
         sku: fields.sku.optional(),
@@ -73,6 +75,7 @@ export function saleRoutes({ database, clock }: { database: Database; clock: Clo
       path: '/v1/admin/sales/:id',
       operationId: 'getSale',
       access: 'operator',
+      needs: 'read',
       summary: 'Read a sale, with its figures',
       params: fields.byId,
       replies: { 200: saleSchema },
@@ -83,6 +86,7 @@ export function saleRoutes({ database, clock }: { database: Database; clock: Clo
       path: '/v1/admin/sales/:id',
       operationId: 'changeSale',
       access: 'operator',
+      needs: 'manage',
       summary: "Change a sale's terms, or pause it. `sku`, `quantity` and `rehearsal` may only be repeated as they are",
       params: fields.byId,
       // A sale whose stock was all taken away has a quantity of 0, and can still be saved back.
@@ -92,33 +96,35 @@ export function saleRoutes({ database, clock }: { database: Database; clock: Clo
       ),
       replies: { 200: saleSchema },
       refusals: ['not_enough_stock', 'has_entries'],
-      handle: async ({ params, body }) => withFigures(clock, await changeSale(database, params.id, body)),
+      handle: async ({ params, body, act }) => withFigures(clock, await changeSale(database, act, params.id, body)),
     }),
     route({
       method: 'POST',
       path: '/v1/admin/sales/:id/end',
       operationId: 'endSale',
       access: 'operator',
+      needs: 'manage',
       summary: 'End a sale now, even if it has not started. Its unpaid orders can still be paid',
       params: fields.byId,
       replies: { 200: saleSchema },
       // Judged at its own end, as the instance's clock may be a moment behind MySQL's.
-      handle: async ({ params }) =>
-        unlessRefused(await endSale(database, params.id), (sale) => toOperatorSale(sale, Number(sale.endsAt))),
+      handle: async ({ params, act }) =>
+        unlessRefused(await endSale(database, act, params.id), (sale) => toOperatorSale(sale, Number(sale.endsAt))),
     }),
     route({
       method: 'POST',
       path: '/v1/admin/sales/:id/restock',
       operationId: 'restockSale',
       access: 'operator',
+      needs: 'manage',
       summary: `Add units of the item's supply to a sale, up to ${LIMITS.stock} in all, or take some away`,
       params: fields.byId,
       body: fields.restock,
       keyed: 'required',
       replies: { 200: saleSchema },
       refusals: ['not_enough_stock', 'ended', 'key_reused'],
-      handle: async ({ params, body, key }) =>
-        withFigures(clock, await restockSale(database, params.id, body.quantity, key)),
+      handle: async ({ params, body, key, act }) =>
+        withFigures(clock, await restockSale(database, act, params.id, body.quantity, key)),
     }),
   ];
 }

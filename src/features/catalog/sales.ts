@@ -3,6 +3,7 @@ import type { Database } from '../../../db/database.ts';
 import { insertSale, readSales } from '../../../db/sales.ts';
 import type { Session } from '../../../db/session.ts';
 import { lockSupply } from '../../../db/supply.ts';
+import type { Act } from '../../domain/action.ts';
 import { LIMITS } from '../../domain/limits.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
 import { NO_ENTRIES, NO_SUCH_SALE, NOT_RESERVED, type Sale, type SaleTerms, stateOf } from '../../domain/sale.ts';
@@ -10,7 +11,14 @@ import { spellingsOf } from '../../domain/trim-name.ts';
 import { createOnce } from './create-once.ts';
 import { resolveSku } from './items.ts';
 import { restockOnce } from './restock.ts';
-import { admitSales, applyChanges, endSales, lockForChange, resolveOptionalCampaign } from './sale-changes.ts';
+import {
+  admitSales,
+  applyChanges,
+  endSales,
+  lockForChange,
+  recordSaleChanges,
+  resolveOptionalCampaign,
+} from './sale-changes.ts';
 
 const ENDED = new Refusal(
   'ended',
@@ -24,7 +32,7 @@ export type NewSale = Omit<SaleTerms, 'startsAt'> & Fixed & { startsAt?: Date | 
 /** What is fixed may be repeated as it is, so that a sale can be saved back as it was read. */
 export type SaleChanges = Partial<SaleTerms & Fixed>;
 
-export function createSale(database: Database, typed: NewSale, key = ''): Promise<Sale | Refusal> {
+export function createSale(database: Database, act: Act, typed: NewSale, key = ''): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
     const supply = await lockSupply(session, await resolveSku(session, typed.sku));
     if (!supply) return new Refusal('not_found', 'sku: there is no such item. Create it first.');
@@ -46,7 +54,7 @@ export function createSale(database: Database, typed: NewSale, key = ''): Promis
       };
       const admitted = await admitSales(session, { sales: [], supplies: [supply], now: supply.now }, [sale]);
       if (admitted instanceof Refusal) return admitted;
-      await insertSale(session, sale);
+      await Promise.all([insertSale(session, sale), recordSaleChanges(session, act, [], [sale])]);
       return sale.id;
     });
     return id instanceof Refusal ? id : readSale(session, id);
@@ -57,7 +65,7 @@ export function findSale(database: Database, id: string): Promise<Sale | Refusal
   return database.use((session) => readSale(session, id));
 }
 
-export function changeSale(database: Database, id: string, changes: SaleChanges): Promise<Sale | Refusal> {
+export function changeSale(database: Database, act: Act, id: string, changes: SaleChanges): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
     const locked = await lockForChange(session, await readSales(session, [id]), changes);
     const [sale] = locked.sales;
@@ -69,18 +77,24 @@ export function changeSale(database: Database, id: string, changes: SaleChanges)
     if (quantity !== sale.quantity) {
       return Refusal.invalid({ field: 'quantity', message: `is ${sale.quantity}, and only a restock changes it` });
     }
-    return onlySale(await applyChanges(session, locked, terms));
+    return onlySale(await applyChanges(session, act, locked, terms));
   });
 }
 
-export function endSale(database: Database, id: string): Promise<Sale | Refusal> {
+export function endSale(database: Database, act: Act, id: string): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
-    await endSales(session, await lockForChange(session, await readSales(session, [id]), {}));
+    await endSales(session, act, await lockForChange(session, await readSales(session, [id]), {}));
     return readSale(session, id);
   });
 }
 
-export function restockSale(database: Database, id: string, quantity: number, key: string): Promise<Sale | Refusal> {
+export function restockSale(
+  database: Database,
+  act: Act,
+  id: string,
+  quantity: number,
+  key: string,
+): Promise<Sale | Refusal> {
   return database.transaction(async (session) => {
     const [seen] = await readSales(session, [id]);
     const supply = seen && (await lockSupply(session, seen.sku));
@@ -96,7 +110,7 @@ export function restockSale(database: Database, id: string, quantity: number, ke
         return Refusal.invalid({ field: 'quantity', message: `would take the sale past ${LIMITS.stock} units` });
       }
       return onlySale(
-        await applyChanges(session, { sales: [sale], supplies: [supply], now: supply.now }, { quantity: total }),
+        await applyChanges(session, act, { sales: [sale], supplies: [supply], now: supply.now }, { quantity: total }),
       );
     });
   });

@@ -1,5 +1,6 @@
 import { readStandingEntries } from '../../../db/entries.ts';
 import { writeEntryChanges } from '../../../db/entry-writes.ts';
+import { readAliases } from '../../../db/erased-buyers.ts';
 import { readLines, readPositions } from '../../../db/lines.ts';
 import { readOrderSnapshot } from '../../../db/order-snapshot.ts';
 import type { Session } from '../../../db/session.ts';
@@ -9,6 +10,8 @@ import { decideEntries } from '../../domain/decide-entries.ts';
 import type { ShownEntry } from '../../domain/entry.ts';
 import { toShownEntry } from '../../domain/entry.ts';
 import { EntryChanges } from '../../domain/entry-changes.ts';
+import { linesOf } from '../../domain/order-request.ts';
+import { saleIdsOf } from '../../domain/order-snapshot.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import { PLAIN } from '../../http/problem.ts';
 import type { Pseudonymise } from '../../infra/pseudonyms.ts';
@@ -21,20 +24,23 @@ async function enterGroup(
   requests: EntryRequest[],
   pseudonymise: Pseudonymise,
 ): Promise<(ShownEntry | Refusal)[]> {
-  const [snapshot, ofBuyers] = await Promise.all([
+  const buyerIds = requests.map(({ buyerId }) => buyerId);
+  const [snapshot, ofBuyers, aliases] = await Promise.all([
     readOrderSnapshot(session, requests, { pseudonymise, isLocked: true }),
-    readStandingEntries(
-      session,
-      'buyer',
-      requests.map(({ buyerId }) => buyerId),
-    ),
+    readStandingEntries(session, 'buyer', buyerIds),
+    readAliases(session, buyerIds, saleIdsOf(linesOf(requests))),
   ]);
-  const [ofPersons, lines] = await Promise.all([
+  const [ofPersons, ofAliases, lines] = await Promise.all([
     readStandingEntries(session, 'person', [...snapshot.persons.values()]),
+    readStandingEntries(session, 'buyer', [...aliases.keys()]),
     readLines(session, snapshot.sales),
   ]);
+  // A buyer whose entry was rejected stays out, even after being erased.
+  const rejected = ofAliases
+    .filter(({ status }) => status === 'rejected')
+    .map((entry) => ({ ...entry, buyerId: aliases.get(entry.buyerId) as string }));
   const changes = new EntryChanges(lines, snapshot.now);
-  const decisions = decideEntries(requests, snapshot, [...ofBuyers, ...ofPersons], changes);
+  const decisions = decideEntries(requests, snapshot, [...ofBuyers, ...rejected, ...ofPersons], changes);
   const repeated = decisions.flatMap((each) =>
     typeof each === 'object' && 'entry' in each && each.position === undefined ? each.entry : [],
   );

@@ -2,6 +2,7 @@ import { readEntryStats } from '../../../db/entry-counts.ts';
 import { readSales } from '../../../db/sales.ts';
 import type { Page, PageRequest } from '../../../db/session.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
+import type { Act } from '../../domain/action.ts';
 import type { EntryRequest } from '../../domain/decide-entries.ts';
 import type { EntryEnding, ShownEntry } from '../../domain/entry.ts';
 import { ENTRY_STATUSES, NO_SUCH_ENTRY, toShownEntry } from '../../domain/entry.ts';
@@ -48,9 +49,9 @@ export function entryRoutes(services: EntryServices): AnyRoute[] {
     return entry && (buyerId === undefined || entry.buyerId === buyerId) ? entry : NO_SUCH_ENTRY;
   }
 
-  async function end(entry: ShownEntry | Refusal, ending: EntryEnding): Promise<ShownEntry | Refusal> {
+  async function end(entry: ShownEntry | Refusal, ending: EntryEnding, act?: Act): Promise<ShownEntry | Refusal> {
     if (entry instanceof Refusal) return entry;
-    return unlessRefused(await endEntry({ entry, ending }), (ended) => toShownEntry(ended, null));
+    return unlessRefused(await endEntry({ entry, ending, act }), (ended) => toShownEntry(ended, null));
   }
 
   return [
@@ -140,6 +141,7 @@ export function entryRoutes(services: EntryServices): AnyRoute[] {
       path: '/v1/admin/entries',
       operationId: 'listEntries',
       access: 'operator',
+      needs: 'read',
       summary: 'List entries. Those of a rehearsal are listed only by `saleId`',
       query: fields.object({ buyerId: fields.buyerId.optional(), ...filters }),
       csv: true,
@@ -159,6 +161,7 @@ export function entryRoutes(services: EntryServices): AnyRoute[] {
       path: '/v1/admin/entries/:id',
       operationId: 'getEntry',
       access: 'operator',
+      needs: 'read',
       summary: 'Read an entry, with its position',
       handle: ({ params }) => find(params.id),
     }),
@@ -168,15 +171,17 @@ export function entryRoutes(services: EntryServices): AnyRoute[] {
       path: '/v1/admin/entries/:id/reject',
       operationId: 'rejectEntry',
       access: 'operator',
+      needs: 'serveBuyers',
       summary: 'Reject a waiting entry. Its buyer cannot enter that sale or campaign again',
       refusals: ['wrong_status'],
-      handle: async ({ params }) => end(await find(params.id), { status: 'rejected', reason: 'operator' }),
+      handle: async ({ params, act }) => end(await find(params.id), { status: 'rejected', reason: 'operator' }, act),
     }),
     route({
       method: 'GET',
       path: '/v1/admin/sales/:id/entry-stats',
       operationId: 'getEntryStats',
       access: 'operator',
+      needs: 'read',
       summary: "Count a sale's entries by status and over time, and the winners who have paid",
       params: fields.byId,
       replies: { 200: entryStatsSchema },

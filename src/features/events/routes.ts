@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { recordActions } from '../../../db/actions.ts';
 import { Database } from '../../../db/database.ts';
 import { listFailingWebhooks, retryFailed } from '../../../db/webhook-deliveries.ts';
+import { resumeWebhooks } from '../../../db/webhook-pause.ts';
+import { changeOf } from '../../domain/action.ts';
 import * as fields from '../../http/fields.ts';
 import { listOf } from '../../http/reply-fields.ts';
 import type { AnyRoute } from '../../http/route.ts';
@@ -19,6 +22,7 @@ export function eventRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/events',
       operationId: 'listEvents',
       access: 'operator',
+      needs: 'read',
       summary: 'Read the event feed. `next` is given even at its end, and an `after` past that is refused',
       query: byEvent,
       replies: { 200: z.object({ data: z.array(eventSchema), next: z.string() }) },
@@ -29,6 +33,7 @@ export function eventRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/failing-webhooks',
       operationId: 'listFailingWebhooks',
       access: 'operator',
+      needs: 'read',
       summary: 'List the events that the receiver has not accepted',
       query: byEvent,
       replies: { 200: listOf(failingWebhookSchema) },
@@ -39,11 +44,30 @@ export function eventRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/failing-webhooks/retry',
       operationId: 'retryFailingWebhooks',
       access: 'operator',
+      needs: 'manage',
       summary: `Send up to ${RETRIED_AT_ONCE} failing webhooks again now, those that were given up included`,
       replies: { 200: z.object({ retried: z.int() }) },
-      handle: async () => ({
-        retried: await database.transaction((session) => retryFailed(session, RETRIED_AT_ONCE)),
-      }),
+      handle: ({ act }) =>
+        database.transaction(async (session) => {
+          const retried = await retryFailed(session, RETRIED_AT_ONCE);
+          await recordActions(session, changeOf(act, 'webhooks', { retried: 0 }, { retried }));
+          return { retried };
+        }),
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/admin/webhooks/resume',
+      operationId: 'resumeWebhooks',
+      access: 'operator',
+      needs: 'manage',
+      summary: 'Go on sending webhooks after the receiver has paused them with a 410',
+      replies: { 200: z.object({ wasPaused: z.boolean() }) },
+      handle: ({ act }) =>
+        database.transaction(async (session) => {
+          const wasPaused = await resumeWebhooks(session);
+          await recordActions(session, changeOf(act, 'webhooks', { paused: wasPaused }, { paused: false }));
+          return { wasPaused };
+        }),
     }),
   ];
 }

@@ -5,14 +5,17 @@ import {
   deleteDeliveries,
   queueDeliveries,
   recordFailure,
+  releaseDelivery,
   type WebhookDelivery,
 } from '../../../db/webhook-deliveries.ts';
+import { isPausedFor, pauseWebhooks } from '../../../db/webhook-pause.ts';
 import { batched } from '../../infra/batcher.ts';
 import type { Job } from '../../infra/job.ts';
 import { logThrottled, throttledLogger } from '../../infra/log.ts';
 import { metrics } from '../../infra/metrics/metrics.ts';
 import { type FeedEvent, readEventBodies } from './event-data.ts';
 import { advanceFeed } from './feed.ts';
+import type { Failure } from './send-webhook.ts';
 import { type Receiver, sendWebhook, WEBHOOK_TIMEOUT_SECONDS } from './send-webhook.ts';
 
 const AT_ONCE = 32;
@@ -34,9 +37,23 @@ const RETRY_SECONDS = [
   ...[1, 2, 4, 8, 12, 24, 24, 24].map((n) => n * HOUR),
 ];
 
+const LONGEST_RETRY_AFTER = 24 * HOUR;
+const JITTER = 0.2;
+
 interface Result {
   delivery: WebhookDelivery;
-  error: string | undefined;
+  failure: Failure | undefined;
+}
+
+/** Undefined once the schedule has run out. Jitter keeps events that failed together from coming back together. */
+function secondsToRetry(
+  { scheduledFailures }: WebhookDelivery,
+  { retryAfterSeconds = 0 }: Failure,
+): number | undefined {
+  const scheduled = RETRY_SECONDS[scheduledFailures];
+  return (
+    scheduled && Math.max(scheduled, Math.min(retryAfterSeconds, LONGEST_RETRY_AFTER)) * (1 + JITTER * Math.random())
+  );
 }
 
 /** Sends each event of the feed at least once. Every event has its own retries, so none holds up another. */
@@ -54,6 +71,7 @@ export class Webhooks implements Job {
 
   async runOnce(): Promise<boolean> {
     if (this.#sending.size === AT_ONCE) await Promise.race(this.#sending);
+    if (await this.#database.use((session) => isPausedFor(session, this.#receiver.id))) return false;
     const free = AT_ONCE - this.#sending.size;
     const [deliveries, events] = await this.#database.transaction(async (session) => {
       const claimed = await claimDeliveries(session, free, LEASE_SECONDS);
@@ -72,21 +90,24 @@ export class Webhooks implements Job {
   }
 
   async #deliver(delivery: WebhookDelivery, event: FeedEvent | undefined): Promise<void> {
-    const error = event && (await sendWebhook(this.#receiver, event));
-    if (event) metrics.webhooks[error ? 'failed' : 'accepted']++;
-    await this.#record({ delivery, error }).catch(throttledLogger('a webhook will be sent again'));
-    if (!error) return;
-    logThrottled('a webhook failed', error);
+    const failure = event && (await sendWebhook(this.#receiver, event));
+    if (event) metrics.webhooks[failure ? 'failed' : 'accepted']++;
+    await this.#record({ delivery, failure }).catch(throttledLogger('a webhook will be sent again'));
+    if (!failure) return;
+    logThrottled('a webhook failed', failure.error);
     await setTimeout(FAILURE_PAUSE_MS);
   }
 
   readonly #record = batched(AT_ONCE, async (results: Result[]) => {
-    const delivered = results.filter(({ error }) => !error).map(({ delivery }) => delivery.position);
+    const delivered = results.filter(({ failure }) => !failure).map(({ delivery }) => delivery.position);
     await this.#database.transaction((session) =>
       Promise.all([
+        results.some(({ failure }) => failure?.isGone) && pauseWebhooks(session, this.#receiver.id),
         deleteDeliveries(session, delivered),
-        ...results.map(async ({ delivery: { position, scheduledFailures }, error }) => {
-          if (error) await recordFailure(session, position, error, RETRY_SECONDS[scheduledFailures]);
+        ...results.map(async ({ delivery, failure }) => {
+          if (failure?.isGone) await releaseDelivery(session, delivery.position);
+          else if (failure)
+            await recordFailure(session, delivery.position, failure.error, secondsToRetry(delivery, failure));
         }),
       ]),
     );

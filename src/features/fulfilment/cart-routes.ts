@@ -83,6 +83,7 @@ export function cartRoutes({
       method: 'GET',
       path: '/v1/admin/carts/:id',
       operationId: 'getCart',
+      needs: 'read',
       summary: 'Read a cart',
       handle: ({ params }) => forOperator(findCart(database, params.id)),
     }),
@@ -90,33 +91,37 @@ export function cartRoutes({
       ...onCart,
       path: '/v1/admin/carts/:id/pay',
       operationId: 'payCart',
+      needs: 'recordPayments',
       summary:
         "Record the payment of a cart's total. One that cannot be used is recorded as due for refund, or as unmatched",
       body: paymentNotice,
       refusals: ['wrong_amount', 'refund_due', 'payment_reused', 'wrong_status'],
-      handle: ({ params, body }) => forOperator(applyTransition({ ...toPayAction(body), cartId: params.id })),
+      handle: ({ params, body, act }) => forOperator(applyTransition({ act, ...toPayAction(body), cartId: params.id })),
     }),
     route({
       ...onCart,
       path: '/v1/admin/carts/:id/extend',
       operationId: 'extendCart',
+      needs: 'serveOrders',
       summary: 'Give an unpaid cart longer. The time to pay is never shortened',
       body: extension,
       refusals: ['wrong_status'],
-      handle: ({ params, body }) => forOperator(applyTransition({ transition: 'extend', cartId: params.id, ...body })),
+      handle: ({ params, body, act }) =>
+        forOperator(applyTransition({ act, transition: 'extend', cartId: params.id, ...body })),
     }),
     route({
       ...onCart,
       path: '/v1/admin/carts/:id/cancel',
       operationId: 'cancelCart',
+      needs: 'serveOrders',
       summary: 'Cancel all the orders of a cart, or none if one has been shipped. What was paid is then due for refund',
       body: fields.object({
         metadata,
         expectedStatus: fields.oneOf(CART_STATUSES).optional().describe('A cart that has another status is refused.'),
       }),
       refusals: ['wrong_status'],
-      handle: ({ params, body }) =>
-        forOperator(applyTransition({ transition: 'cancelAsOperator', cartId: params.id, ...body })),
+      handle: ({ params, body, act }) =>
+        forOperator(applyTransition({ act, transition: 'cancelAsOperator', cartId: params.id, ...body })),
     }),
   ];
 }

@@ -65,6 +65,7 @@ export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/orders',
       operationId: 'listOrders',
       access: 'operator',
+      needs: 'read',
       summary: 'List orders. Those of a rehearsal are listed only by `saleId`, `cartId` or `paymentId`',
       query: fields.object({
         buyerId: fields.buyerId.optional(),
@@ -88,6 +89,7 @@ export function orderRoutes({ database }: { database: Database }): AnyRoute[] {
       path: '/v1/admin/orders/:id',
       operationId: 'getOrder',
       access: 'operator',
+      needs: 'read',
       summary: 'Read an order',
       params: fields.byId,
       replies: { 200: operatorOrderSchema },

@@ -62,6 +62,10 @@ export const statusSchema = z
     consumers: z
       .array(z.object({ name: z.string(), behind: count, lagMs: count }))
       .describe('Empty while MySQL is down.'),
+    webhooksPausedAt: time.nullable().describe('When the receiver paused them with a 410.'),
+    brokerEventsLagMs: count
+      .nullable()
+      .describe('The age of the oldest event that is not on the broker. Null without BROKER_EVENTS.'),
   })
   .meta({ id: 'Status' });
 

@@ -2,8 +2,10 @@ import type { Redis } from 'ioredis';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { z } from 'zod';
 import { EFFECTS } from '../../../consumers/consumer.ts';
+import { readBrokerLagMs } from '../../../db/broker-cursor.ts';
 import { LOCK_KINDS, readLockedRows } from '../../../db/outages.ts';
 import { readLag } from '../../../db/stock-logs.ts';
+import { readPausedAt } from '../../../db/webhook-pause.ts';
 import { checkDatabaseWrites } from '../../../db/write-check.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import { PlainText } from '../../http/bodies.ts';
@@ -12,6 +14,7 @@ import { route } from '../../http/route.ts';
 import { describe } from '../../infra/log.ts';
 import { metrics, registry } from '../../infra/metrics/metrics.ts';
 import { checkRedisWrites } from '../../infra/redis/client.ts';
+import type { Settings } from '../../infra/settings.ts';
 import { OrderQueue } from '../ordering/order-queue.ts';
 import { statusSchema } from './schemas.ts';
 
@@ -29,6 +32,7 @@ const lockedRows = new Gauge({
 interface StatusServices extends Pick<Pipeline, 'database' | 'broker'> {
   redis: Redis;
   orderQueue: OrderQueue;
+  settings: Settings;
 }
 
 type Status = z.output<typeof statusSchema>;
@@ -53,14 +57,16 @@ async function findProblems({ database, redis, broker }: StatusServices): Promis
 }
 
 async function readStatus(services: StatusServices): Promise<Status> {
-  const { database, orderQueue } = services;
-  const [consumers, locked, problems] = await Promise.all([
+  const { database, orderQueue, settings } = services;
+  const [consumers, locked, pausedAt, brokerEventsLagMs, problems] = await Promise.all([
     database
       .use((session) =>
         Promise.all(EFFECTS.map(async ({ name, mark }) => ({ name, ...(await readLag(session, mark)) }))),
       )
       .catch(() => []),
     database.use(readLockedRows).catch(() => []),
+    database.use(readPausedAt).catch(() => null),
+    settings.BROKER_EVENTS ? database.use(readBrokerLagMs).catch(() => null) : null,
     findProblems(services),
   ]);
   const health = (name: Server): 'up' | 'down' => (problems.some(({ server }) => server === name) ? 'down' : 'up');
@@ -70,6 +76,8 @@ async function readStatus(services: StatusServices): Promise<Status> {
     locked: locked.map((row) => ({ ...row, since: row.since.toISOString() })),
     queueDepth: orderQueue.pending.count,
     consumers,
+    webhooksPausedAt: pausedAt?.toISOString() ?? null,
+    brokerEventsLagMs,
   };
 }
 
@@ -79,6 +87,7 @@ export function statusRoute(services: StatusServices): AnyRoute {
     path: '/v1/admin/status',
     operationId: 'getStatus',
     access: 'operator',
+    needs: 'monitor',
     summary: "Each server's health, locked rows, the queue's depth and the consumers' lag",
     replies: { 200: statusSchema },
     handle: () => readStatus(services),
@@ -91,11 +100,15 @@ export function metricsRoute(services: StatusServices): AnyRoute {
     path: '/metrics',
     operationId: 'getMetrics',
     access: 'operator',
+    needs: 'monitor',
     summary: "This instance's metrics, for Prometheus",
     plainText: true,
     replies: { 200: z.string() },
     async handle() {
-      const { servers, locked, queueDepth, consumers } = await readStatus(services);
+      const { servers, locked, queueDepth, consumers, webhooksPausedAt, brokerEventsLagMs } =
+        await readStatus(services);
+      metrics.webhooksPaused.set(Number(webhooksPausedAt !== null));
+      metrics.brokerEventsLag.set((brokerEventsLagMs ?? 0) / 1000);
       metrics.queueDepth.set(queueDepth);
       for (const [server, state] of Object.entries(servers)) metrics.serverUp.set({ server }, Number(state === 'up'));
       for (const kind of LOCK_KINDS) lockedRows.set({ kind }, locked.filter((row) => row.kind === kind).length);

@@ -19,6 +19,7 @@ export const REPLACED = new Refusal('wrong_status', 'A new notice has just repla
 
 export interface PaymentWork extends LockedPayment {
   session: Session;
+  changes: OrderChanges;
   /** Records the event of each refund's status. */
   announce(this: void, refunds: (StoredRefund | undefined)[]): void;
 }
@@ -55,7 +56,7 @@ export function withPaymentLocked<Result>(
         locked.ledger.announce(refund, order && withPayment(order, paymentOf(locked, refund)));
       }
     }
-    const result = await work({ ...locked, session, announce });
+    const result = await work({ ...locked, session, changes, announce });
     await writeOrderChanges(session, { sales, now }, changes.toWrites());
     return result;
   });

@@ -47,9 +47,7 @@ async function send({ database, clock, stripe }: CheckoutServices, refund: Store
     if (!(sent instanceof StripeRefusal)) return await noteRepayment(database, sent);
     const failed = { status: 'failed', failure: sent.message.slice(0, FAILURE_LENGTH) } as const;
     const isSameAttempt = (current: StoredRefund): boolean => isUnsent(current) && current.round === refund.round;
-    await changeRefund(database, refund.id, (current) => (isSameAttempt(current) ? failed : undefined), {
-      hasEvent: true,
-    });
+    await changeRefund(database, refund.id, (current) => (isSameAttempt(current) ? failed : undefined));
   } catch (error) {
     if (error instanceof StripeUnavailable) {
       await database.use((session) => noteSendingFault(session, refund.id, error.message.slice(0, FAILURE_LENGTH)));

@@ -59,6 +59,7 @@ export function waitingRoomRoutes({
       path: '/v1/admin/sales/:id/waiting-room',
       operationId: 'getWaitingRoom',
       access: 'operator',
+      needs: 'read',
       summary: "Count the buyers in a sale's waiting room, and the passes that are out",
       params: fields.byId,
       replies: { 200: waitingRoomSchema },

@@ -32,3 +32,19 @@ export interface Broker {
   receive(consumer: ConsumerName): Promise<Delivery>;
   close(): Promise<void>;
 }
+
+export interface EventMessage {
+  id: string;
+  type: string;
+  /** The id of its order or its entry. */
+  key: string;
+  body: string;
+}
+
+/** Sends events to the shop's own consumers. It has a link of its own, so that orders never wait for it. */
+export interface EventPublisher {
+  connect(signal: AbortSignal): Promise<void>;
+  /** Resolves once the broker has stored them all. */
+  publish(messages: EventMessage[]): Promise<void>;
+  close(): Promise<void>;
+}

@@ -8,6 +8,10 @@ export function topicOf(namespace: string): string {
   return `${namespace}-stock`;
 }
 
+export function eventTopicOf(namespace: string): string {
+  return `${namespace}-events`;
+}
+
 export function groupOf(namespace: string, consumer: ConsumerName): string {
   return `${namespace}-${consumer}`;
 }

@@ -28,7 +28,7 @@ export class RabbitMqConnection {
     return this.#usable.signal.aborted && !this.#failed;
   }
 
-  async open(prepare: (channel: ConfirmChannel) => Promise<void>): Promise<void> {
+  async open(prepare: (channel: ConfirmChannel, model: ChannelModel) => Promise<unknown>): Promise<void> {
     try {
       // The options go on to the socket. The signal is the only way to drop one that has gone silent.
       const options = { noDelay: true, signal: this.#socket.signal };
@@ -36,7 +36,7 @@ export class RabbitMqConnection {
       this.#watch(this.#model);
       const channel = await this.#model.createConfirmChannel();
       channel.on('error', (error) => this.fail(error));
-      await prepare(channel);
+      await prepare(channel, this.#model);
       this.#channel = channel;
     } catch (error) {
       rejectBadCertificate(error, 'RabbitMQ', 'BROKER_URL');

@@ -1,7 +1,8 @@
-import type { ConfirmChannel, ConsumeMessage } from 'amqplib';
+import type { ChannelModel, ConfirmChannel, ConsumeMessage } from 'amqplib';
 import { type Broker, DELIVERY_SIZE, type Delivery, type HalfMessage } from './broker.ts';
 import { CONSUMER_NAMES, type ConsumerName, groupOf, topicOf } from './names.ts';
 import { RabbitMqConnection } from './rabbitmq-connection.ts';
+import { declareQuorumQueue } from './rabbitmq-queues.ts';
 import { ReconnectingClient } from './reconnecting-client.ts';
 
 /** The next delivery arrives while this one is applied. */
@@ -31,7 +32,7 @@ export class RabbitMqBroker implements Broker {
     this.#producer = new ReconnectingClient({
       name: 'RabbitMQ',
       create: () => new RabbitMqConnection(url),
-      start: (connection) => connection.open((channel) => this.#declare(channel)),
+      start: (connection) => connection.open((channel, model) => this.#declare(channel, model)),
       probe: (connection) => connection.call((channel) => this.#checkDeclared(channel)),
       paused: (connection) => connection.blocked,
       stop: (connection) => connection.close(),
@@ -85,10 +86,10 @@ export class RabbitMqBroker implements Broker {
   }
 
   /** Every connection declares every queue, so that messages are kept before a worker has ever run. */
-  async #declare(channel: ConfirmChannel): Promise<void> {
+  async #declare(channel: ConfirmChannel, model: ChannelModel): Promise<void> {
     await channel.assertExchange(this.#exchange, 'fanout', { durable: true });
     for (const queue of this.#queues) {
-      await channel.assertQueue(queue, { durable: true });
+      await declareQuorumQueue(model, channel, queue);
       await channel.bindQueue(queue, this.#exchange, '');
     }
   }
@@ -118,8 +119,8 @@ export class RabbitMqBroker implements Broker {
       name: `RabbitMQ (${name})`,
       create: () => ({ connection: new RabbitMqConnection(this.#url), arrived: [] }),
       start: ({ connection, arrived }) =>
-        connection.open(async (channel) => {
-          await this.#declare(channel);
+        connection.open(async (channel, model) => {
+          await this.#declare(channel, model);
           await channel.prefetch(PREFETCH);
           await channel.consume(queue, (message) => {
             if (message) arrived.push(message);

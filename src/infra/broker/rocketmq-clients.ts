@@ -1,4 +1,5 @@
 // Patches what rocketmq-client-nodejs 1.0.8 gets wrong when a broker goes down. It depends on that exact version.
+
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
@@ -10,6 +11,7 @@ import {
   type MessageQueue,
   type MessageView,
   Producer,
+  PublishingMessage,
   SimpleConsumer,
   StatusChecker,
   TopicRouteData,
@@ -18,6 +20,7 @@ import definitions from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definit
 import grpcService from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_grpc_pb.js';
 import messages from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_pb.js';
 import { logThrottled } from '../log.ts';
+import type { EventMessage } from './broker.ts';
 import { DELIVERY_SIZE } from './broker.ts';
 import { AdvertisedAddressError } from './rocketmq-setup.ts';
 
@@ -49,6 +52,7 @@ const STOCK_POLL_MS = 5000;
 const INVISIBLE_MS = 10_000;
 const PAUSE_AFTER_FAILED_POLL_MS = 1000;
 const READABLE = new Set([definitions.Permission.READ, definitions.Permission.READ_WRITE]);
+const WRITABLE = new Set([definitions.Permission.WRITE, definitions.Permission.READ_WRITE]);
 
 export interface Probed {
   /** Rejects unless the broker answers and still knows this client. */
@@ -109,7 +113,7 @@ function patched<Base extends Constructor<BaseClient>>(Client: Base): Base & Con
   return Patched;
 }
 
-export class TransactionProducer extends patched(Producer) {
+export class PatchedProducer extends patched(Producer) {
   /**
    * The proxy names the addresses that clients must use from then on, and the library waits in silence if they are
    * wrong. Call this before the start.
@@ -129,13 +133,34 @@ export class TransactionProducer extends patched(Producer) {
     });
   }
 
-  async takesTransactions(topic: string): Promise<boolean> {
+  async takes(kind: 'TRANSACTION' | 'NORMAL', topic: string): Promise<boolean> {
     const { messageQueues } = await this.getRouteData(topic);
     const allTake = (type: definitions.MessageType): boolean =>
       messageQueues.every((queue) => queue.acceptMessageTypesList.includes(type));
     // The proxy asks one broker at random, which may be dead.
     if (allTake(definitions.MessageType.MESSAGE_TYPE_UNSPECIFIED)) throw new Error(`The type of ${topic} is not known`);
-    return allTake(definitions.MessageType.TRANSACTION);
+    return allTake(definitions.MessageType[kind]);
+  }
+
+  /** One call for them all, where the library makes one for each message. */
+  async sendBatch(topic: string, batch: EventMessage[]): Promise<void> {
+    const writable = (await this.getRouteData(topic)).messageQueues.filter(({ permission }) =>
+      WRITABLE.has(permission),
+    );
+    const queue = writable[Math.floor(Math.random() * writable.length)];
+    if (!queue) throw new Error(`No broker lets ${topic} be written`);
+    const settings = this.publishingSettings;
+    const request = new messages.SendMessageRequest();
+    for (const { type, key, body } of batch) {
+      const message = new PublishingMessage(
+        { topic, tag: type, keys: [key], body: Buffer.from(body) },
+        settings,
+        false,
+      );
+      request.addMessages(message.toProtobuf(this.namespace, queue));
+    }
+    const reply = await this.rpcClientManager.sendMessage(queue.broker.endpoints, request, this.requestTimeout);
+    for (const each of [reply, ...reply.getEntriesList()]) StatusChecker.check(each.getStatus()?.toObject());
   }
 }
 

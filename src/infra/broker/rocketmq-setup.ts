@@ -1,4 +1,5 @@
 // What BROKER_URL asks of a RocketMQ client, and what to tell the operator when RocketMQ will not have it.
+
 import {
   type BaseClientOptions,
   NotFoundException,
@@ -8,12 +9,13 @@ import {
 import { UnavailableError } from '../failure.ts';
 import { describe } from '../log.ts';
 import { SetupError } from '../setup-error.ts';
+import { TIMING } from '../timing.ts';
 
 const LOGIN_ADVICE = 'Write it as accessKey:secret@host:port, with both parts URL-encoded';
 /** What the proxy says when it could not look the user up, as when the broker that it asked is dead. */
 const LOOKUP_FAILED = 'Authentication failed. Please verify';
 
-type Connection = Pick<BaseClientOptions, 'endpoints' | 'sslEnabled' | 'namespace' | 'sessionCredentials'>;
+function ignore(): void {}
 
 export class AdvertisedAddressError extends UnavailableError {
   constructor(given: string, advertised: string, failure: unknown) {
@@ -23,8 +25,11 @@ export class AdvertisedAddressError extends UnavailableError {
   }
 }
 
-export function connectionOf(url: URL): Connection {
+export function connectionOf(url: URL): BaseClientOptions {
   const connection = {
+    requestTimeout: TIMING.call,
+    // Failures reach us as rejections. The library's own logger would write a line for each commit to a file.
+    logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     endpoints: url.host,
     sslEnabled: url.protocol === 'rocketmq+tls:',
     namespace: url.searchParams.get('namespace') ?? '',
@@ -43,20 +48,20 @@ function loginOf({ username, password }: URL): SessionCredentials {
   throw new SetupError(`The login in BROKER_URL cannot be read. ${LOGIN_ADVICE}.`);
 }
 
-export function topicError(problem: string, topic: string): SetupError {
-  const command = `mqadmin updateTopic -n <name server> -c <cluster> -t ${topic} -a +message.type=TRANSACTION`;
+export function topicError(problem: string, topic: string, type = 'TRANSACTION'): SetupError {
+  const command = `mqadmin updateTopic -n <name server> -c <cluster> -t ${topic} -a +message.type=${type}`;
   return new SetupError(`${problem}. Run:\n  ${command}`);
 }
 
 /** A `SetupError` if waiting cannot cure the failure, and otherwise the failure itself. */
-export function explainFailedStart(failure: unknown, topic: string): unknown {
+export function explainFailedStart(failure: unknown, topic: string, type?: string): unknown {
   if (failure instanceof AdvertisedAddressError) return failure;
   let cause = failure;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   if (!(cause instanceof Error)) return failure;
   const { message } = cause;
 
-  if (cause instanceof NotFoundException) return topicError(`RocketMQ has no topic ${topic}`, topic);
+  if (cause instanceof NotFoundException) return topicError(`RocketMQ has no topic ${topic}`, topic, type);
   if (cause instanceof UnauthorizedException) {
     return message.includes(LOOKUP_FAILED)
       ? new Error('RocketMQ could not check the login in BROKER_URL', { cause })

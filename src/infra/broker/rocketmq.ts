@@ -7,7 +7,7 @@ import { TIMING } from '../timing.ts';
 import { type Broker, type CheckBack, type Delivery, type HalfMessage } from './broker.ts';
 import { type ConsumerName, groupOf, topicOf } from './names.ts';
 import { ReconnectingClient } from './reconnecting-client.ts';
-import { BatchConsumer, TransactionProducer } from './rocketmq-clients.ts';
+import { BatchConsumer, PatchedProducer } from './rocketmq-clients.ts';
 import { AdvertisedAddressError, connectionOf, explainFailedStart, topicError } from './rocketmq-setup.ts';
 
 /** The library does not export this enum. */
@@ -19,7 +19,7 @@ const ADVERTISED_ADDRESS_TRIES = 3;
 const THROTTLED_PAUSE_MS = 20;
 
 /** A broker sheds the sends that have waited 200 ms, and hosted ones also limit the rate. */
-function isThrottling(error: unknown): boolean {
+export function isThrottling(error: unknown): boolean {
   return error instanceof TooManyRequestsException;
 }
 
@@ -41,8 +41,6 @@ const RESENDING: RetryOptions = {
   shouldRetry: (failure) => failure.error instanceof InternalErrorException || WHILE_THROTTLED.shouldRetry(failure),
 };
 
-function ignore(): void {}
-
 /** The proxy answered, so the client is sound, and replacing it would abandon its polls of the other brokers. */
 function tolerateBrokerFailure(error: unknown): void {
   if (!(error instanceof InternalErrorException)) throw error;
@@ -54,7 +52,7 @@ export class RocketMqBroker implements Broker {
   readonly #namespace: string;
   readonly #topic: string;
   readonly #options: BaseClientOptions;
-  readonly #producer: ReconnectingClient<TransactionProducer>;
+  readonly #producer: ReconnectingClient<PatchedProducer>;
   readonly #consumers = new Map<ConsumerName, ReconnectingClient<BatchConsumer>>();
   #checkBack: CheckBack = async () => 'unknown';
   #unreachableTries = 0;
@@ -63,13 +61,11 @@ export class RocketMqBroker implements Broker {
   constructor(url: URL, namespace: string) {
     this.#namespace = namespace;
     this.#topic = topicOf(namespace);
-    // Failures reach us as rejections. The library's own logger would write a line for each commit to a file.
-    const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-    this.#options = { ...connectionOf(url), requestTimeout: TIMING.call, logger };
+    this.#options = connectionOf(url);
     this.#producer = new ReconnectingClient({
       name: 'RocketMQ',
       create: () =>
-        new TransactionProducer({
+        new PatchedProducer({
           ...this.#options,
           // Naming the topic is what brings this producer the check-backs of others.
           topics: [this.#topic],
@@ -139,7 +135,7 @@ export class RocketMqBroker implements Broker {
     });
   }
 
-  async #checkAdvertisedAddresses(producer: TransactionProducer): Promise<void> {
+  async #checkAdvertisedAddresses(producer: PatchedProducer): Promise<void> {
     const triesBefore = this.#unreachableTries;
     this.#unreachableTries = 0;
     await this.#explained(producer.checkAdvertisedAddresses(this.#topic)).catch((error: unknown) => {
@@ -149,10 +145,10 @@ export class RocketMqBroker implements Broker {
     });
   }
 
-  async #startProducer(producer: TransactionProducer): Promise<void> {
+  async #startProducer(producer: PatchedProducer): Promise<void> {
     await this.#checkAdvertisedAddresses(producer);
     await this.#explained(producer.startup());
-    if (!(await producer.takesTransactions(this.#topic))) {
+    if (!(await producer.takes('TRANSACTION', this.#topic))) {
       throw topicError(`RocketMQ's topic ${this.#topic} does not take transactional messages`, this.#topic);
     }
     // The first heartbeat makes the broker send check-backs here, and the library would wait 10 s with it.

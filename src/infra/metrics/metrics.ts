@@ -53,6 +53,10 @@ export const metrics = {
   ]),
   webhooks: counter('webhook_attempts_total', 'Webhooks sent.', 'result', ['accepted', 'failed']),
   stripeCalls: counter('stripe_calls_total', 'Calls to Stripe.', 'result', ['done', 'refused', 'failed']),
+  webhooksPaused: new Gauge(named('webhooks_paused', '1 while webhooks are paused, as the receiver answered 410.')),
+  brokerEventsLag: new Gauge(
+    named('broker_events_lag_seconds', 'The age of the oldest event that is not on the broker.'),
+  ),
   queueDepth: new Gauge(named('queue_requests', 'Order requests that are yet to be answered.')),
   serverUp: new Gauge({ ...named('server_up', '1 if this instance reaches the server.'), labelNames: ['server'] }),
   consumerLag: new Gauge({

@@ -1,4 +1,4 @@
-import { type BrokerName, topicOf } from '../../infra/broker/names.ts';
+import { type BrokerName, eventTopicOf, topicOf } from '../../infra/broker/names.ts';
 import { startRabbitMq } from './rabbitmq.ts';
 import { type RocketMqOptions, startRocketMq } from './rocketmq.ts';
 import type { PrivateServer } from './server.ts';
@@ -12,7 +12,11 @@ export interface BrokerServer {
 export function brokerServer(name: BrokerName, namespace: string): BrokerServer | undefined {
   const servers: Record<BrokerName, BrokerServer | undefined> = {
     embedded: undefined,
-    rocketmq: { title: 'RocketMQ', start: (options) => startRocketMq({ ...options, topics: [topicOf(namespace)] }) },
+    rocketmq: {
+      title: 'RocketMQ',
+      start: (options) =>
+        startRocketMq({ ...options, topics: [topicOf(namespace)], normalTopics: [eventTopicOf(namespace)] }),
+    },
     rabbitmq: { title: 'RabbitMQ', start: startRabbitMq },
   };
   return servers[name];

@@ -9,6 +9,8 @@ type Settings = Record<string, string | number | boolean>;
 export interface RocketMqOptions extends ServerOptions {
   /** Transactional topics. Those that the broker lacks are added. */
   topics: string[];
+  /** The same, for normal messages. */
+  normalTopics?: string[];
   /** Where clients are sent, when a proxy stands in front of `port`. */
   advertisedPort?: number;
   /** Lines for broker.conf, which ignores a misspelt key in silence. */
@@ -82,7 +84,12 @@ export async function startRocketMq(options: RocketMqOptions): Promise<PrivateSe
     dir,
     port,
     url: `rocketmq://${LOOPBACK}:${advertisedPort}`,
-    args: ['all', String(port), ...options.topics],
+    args: [
+      'all',
+      String(port),
+      ...options.topics.map((topic) => `${topic}=TRANSACTION`),
+      ...(options.normalTopics ?? []).map((topic) => `${topic}=NORMAL`),
+    ],
     broker: options.brokerSettings,
     proxy: { ...LOCAL_PROXY_SETTINGS, grpcServerPort: advertisedPort },
   });

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { BatchConsumer, TransactionProducer } from '../../../src/infra/broker/rocketmq-clients.ts';
+import { BatchConsumer, PatchedProducer } from '../../../src/infra/broker/rocketmq-clients.ts';
 import { startRocketMq } from '../../../src/tools/dev-stack/rocketmq.ts';
 import { listeningAddresses, useScratch } from './helpers.ts';
 
@@ -26,7 +26,7 @@ describe('a private RocketMQ', function () {
   }
 
   const withProducer = (topic, work) =>
-    withClient(TransactionProducer, { topics: [topic], checker: { check: async () => COMMIT } }, work);
+    withClient(PatchedProducer, { topics: [topic], checker: { check: async () => COMMIT } }, work);
 
   async function sendHalf(producer, topic, body) {
     const transaction = producer.beginTransaction();

@@ -24,7 +24,7 @@ import org.apache.rocketmq.store.ha.DefaultHAService;
  * interface; this one on loopback only. Its arguments are one of:
  *
  * <pre>
- * all GRPC_PORT TRANSACTIONAL_TOPIC...
+ * all GRPC_PORT TOPIC=MESSAGE_TYPE...
  * names
  * broker NAME_SERVER
  * proxy GRPC_PORT NAME_SERVER
@@ -123,10 +123,12 @@ public class Launcher {
 
   private static void addTopics(BrokerController broker, List<String> topics) {
     List<TopicConfig> missing = new ArrayList<>();
-    for (String topic : topics) {
+    for (String named : topics) {
+      String[] parts = named.split("=");
+      String topic = parts[0];
       if (broker.getTopicConfigManager().containsTopic(topic)) continue;
       TopicConfig config = new TopicConfig(topic, 1, 1, PermName.PERM_READ | PermName.PERM_WRITE);
-      config.getAttributes().put("+message.type", "TRANSACTION");
+      config.getAttributes().put("+message.type", parts[1]);
       missing.add(config);
     }
     broker.getTopicConfigManager().updateTopicConfigList(missing);
