@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createConnection, createPool, type Pool } from 'mysql2/promise';
 import pRetry from 'p-retry';
-import { type BrokerName, topicOf } from '../src/infra/broker/names.ts';
+import { type BrokerName, eventTopicOf, topicOf } from '../src/infra/broker/names.ts';
 import { startMysql } from '../src/tools/dev-stack/mysql.ts';
 import { startRabbitMq } from '../src/tools/dev-stack/rabbitmq.ts';
 import { startRedis } from '../src/tools/dev-stack/redis.ts';
@@ -76,7 +76,7 @@ function namespaceOf(build: Build): string {
 }
 
 async function startBroker(name: BrokerName, dir: string, namespaces: string[]): Promise<PrivateServer | undefined> {
-  if (name === 'rocketmq') return startRocketMq({ dir, topics: namespaces.map(topicOf) });
+  if (name === 'rocketmq') return startRocketMq({ dir, topics: namespaces.map(topicOf), normalTopics: namespaces.map(eventTopicOf) });
   return name === 'rabbitmq' ? startRabbitMq({ dir }) : undefined;
 }
 

@@ -88,6 +88,9 @@ export async function timeRoutes(bench: Bench): Promise<Figures> {
         call('PATCH', `/admin/orders/${at(index).id}`, { shipping: { carrier: 'DHL' } }),
       "read a buyer's refunds": (index) =>
         call('GET', `/orders/${at(index).id}/money`, undefined, sign(at(index).buyerId)),
+      'export a buyer': (index) => call('POST', '/admin/buyers/export', { buyerId: at(index).buyerId }),
+      'erase a buyer': (index) => call('POST', '/admin/buyers/erase', { buyerId: at(20 + index).buyerId }),
+      "list an order's actions": read(`/admin/actions?target=${at(0).id}`),
       'list payments': read('/admin/payments'),
       'list unmatched payments': read('/admin/payments?status=unmatched'),
       "expiry's scan": () =>

@@ -59,3 +59,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Calls to Stripe keep failing, so buyers may be unable to pay. The log has the reason.
+
+      - alert: DoorbusterWebhooksPaused
+        expr: max(doorbuster_webhooks_paused) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The shop's receiver answered 410. Resume the webhooks in the console.
+
+      - alert: DoorbusterBrokerEventsBehind
+        expr: max(doorbuster_broker_events_lag_seconds) > 300
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Events do not reach the broker. None is lost, and the workers' log has the reason.

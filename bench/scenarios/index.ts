@@ -22,6 +22,7 @@ import { routes } from './routes.ts';
 import { salePage } from './sale-page.ts';
 import { soak } from './soak.ts';
 import { stripe } from './stripe.ts';
+import { brokerEvents, keys } from './team.ts';
 import { variants } from './variants.ts';
 import { waitingRoom } from './waiting-room.ts';
 
@@ -46,6 +47,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   console: openConsoles,
   payments,
   stripe,
+  keys,
+  'broker-events': brokerEvents,
   expiry,
   export: csvExport,
   positions,

@@ -34,6 +34,12 @@ program
   .action(async (sale, { json }) => (await import('./audit.ts')).auditCommand(sale, json === true));
 
 program
+  .command('doctor')
+  .description('check the servers, this machine and the login; exits 1 if a promise is at risk')
+  .option('--json', 'print the findings as JSON')
+  .action(async ({ json }) => (await import('./doctor.ts')).doctorCommand(json === true));
+
+program
   .command('verify-draw')
   .description("work out a draw's order again from what it has published; exits 1 if it differs")
   .argument('<url>', "the sale's address, in the API or in the storefront")

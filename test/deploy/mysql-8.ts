@@ -8,6 +8,8 @@ import '../features/payments/unmatched-payments.test.ts';
 import '../features/payments/refunds.test.ts';
 import '../features/stripe/checkout.test.ts';
 import '../features/stripe/refunds.slow.test.ts';
+import '../features/staff/actions.test.ts';
+import '../features/staff/erasure.test.ts';
 import '../features/ordering/abandoned-orders.test.ts';
 import '../features/campaigns/campaigns.test.ts';
 import '../features/campaigns/access.test.ts';

@@ -103,6 +103,15 @@ describe('/openapi.json', () => {
     await shop.admin('POST', `/refunds/${(await shop.refund(order, { amount: 1, quantity: 1 })).body.id}/retry`);
   }
 
+  async function actAsOwner() {
+    const { id, token } = await shop.key('metrics');
+    expectProblem(await shop.admin('GET', '/keys', undefined, { token }), 403, 'forbidden');
+    await shop.admin('POST', `/keys/${id}/revoke`);
+    await shop.admin('POST', '/webhooks/resume');
+    await shop.admin('POST', '/buyers/export', { buyerId: 'ann' });
+    await shop.admin('POST', '/buyers/erase', { buyerId: 'nobody' });
+  }
+
   async function makeDraw() {
     const entries = new Entries(shop);
     const sale = await entries.draw({ quantity: 1, waitlist: {} });
@@ -146,6 +155,7 @@ describe('/openapi.json', () => {
     const [order, entry] = await Promise.all([takeEveryTransition(sale), makeDraw(), visitGates()]);
     const cart = await sellCarts(sale);
     await payAtStripe();
+    await actAsOwner();
     await plantFailures();
 
     for (const { method, template, tags } of document.operations) {

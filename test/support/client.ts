@@ -75,6 +75,11 @@ export class Client {
     return bodyOf(await this.admin('GET', path));
   }
 
+  /** Makes a key with this role, and gives it with its token. */
+  async key(role: string, more = {}) {
+    return bodyOf(await this.admin('POST', '/keys', { name: `${role} ${randomUUID()}`, role, ...more }), 201);
+  }
+
   async item(fields = {}) {
     return bodyOf(
       await this.admin('POST', '/items', { sku: randomUUID(), name: 'Kettle', stock: 100, ...fields }),

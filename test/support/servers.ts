@@ -57,6 +57,7 @@ export const sharedRocketMq = shared(async (dir) => {
     port,
     advertisedPort: proxy.port,
     topics: NAMESPACES.map((namespace) => `${namespace}-stock`),
+    normalTopics: NAMESPACES.map((namespace) => `${namespace}-events`),
   });
   return { url: proxy.url, proxy, stop: () => server.stop() };
 });

@@ -9,9 +9,9 @@ import { launchServer, type PrivateServer, type ServerOptions } from './server.t
 export interface RabbitMqOptions extends ServerOptions {
   /** Lines for rabbitmq.conf. */
   settings?: Record<string, string | number>;
+  /** For a node of a cluster: its name, and the environment that lets it reach the others. */
+  member?: { node: string; env: Record<string, string> };
 }
-
-const NODE = 'doorbuster@localhost';
 
 // No epmd, and no port for other nodes. RabbitMQ asks for that port all the same, and is told one that nothing uses.
 // These go in the environment, as RabbitMQ runs a second `erl` each minute just to start epmd.
@@ -22,6 +22,8 @@ export async function startRabbitMq(options: RabbitMqOptions): Promise<PrivateSe
   const dir = await privateDir(options.dir);
   const port = options.port ?? (await choosePort(dir));
   const password = await keptSecret(join(dir, 'password'));
+
+  const { node, env } = options.member ?? { node: 'doorbuster@localhost', env: NO_DISTRIBUTION };
 
   const settings = {
     'listeners.tcp.1': `${LOOPBACK}:${port}`,
@@ -45,17 +47,17 @@ export async function startRabbitMq(options: RabbitMqOptions): Promise<PrivateSe
     name: 'RabbitMQ',
     file: script,
     // A node that already has its name does not look for epmd.
-    args: ['-sname', NODE],
+    args: ['-sname', node],
     cwd: dir,
     env: {
       ...Object.fromEntries(inherited.map((name) => [name, ''])),
-      ...NO_DISTRIBUTION,
+      ...env,
       PATH: [erlangBin, process.env.PATH].join(delimiter),
       HOME: dir,
       LC_ALL: 'C.UTF-8',
       // Makes the script become the server, where it would fork it.
       RUNNING_UNDER_SYSTEMD: 'true',
-      RABBITMQ_NODENAME: NODE,
+      RABBITMQ_NODENAME: node,
       RABBITMQ_SCHEDULER_BIND_TYPE: 'u',
       RABBITMQ_CONFIG_FILE: join(dir, 'rabbitmq.conf'),
       RABBITMQ_MNESIA_BASE: data,

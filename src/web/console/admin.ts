@@ -9,9 +9,12 @@ import type { failingWebhookSchema } from '../../features/events/schemas.ts';
 import type { auditSchema, pulseSchema, statusSchema } from '../../features/maintenance/schemas.ts';
 import type { operatorOrderSchema } from '../../features/ordering/schemas.ts';
 import type { paymentSchema, refundSchema } from '../../features/payments/schemas.ts';
+import type { actionSchema, keySchema } from '../../features/staff/schemas.ts';
 import type { waitingRoomSchema } from '../../features/waiting-room/schemas.ts';
 import { storage } from '../shared/page.ts';
 
+export type StaffKey = z.output<typeof keySchema>;
+export type LoggedAction = z.output<typeof actionSchema>;
 export type Item = z.output<typeof itemSchema>;
 export type Sale = z.output<typeof saleSchema>;
 export type Campaign = z.output<typeof campaignSchema>;
@@ -38,7 +41,7 @@ export const tokenRefused = signal(false);
 export const api = new Api({ url: location.origin, token: () => token.value });
 
 export function signIn(given: string): void {
-  // Text that is not valid in a header cannot be the ADMIN_TOKEN.
+  // Text that is not valid in a header cannot be a token.
   tokenRefused.value = !/^[!-~]+$/.test(given);
   if (tokenRefused.value) return;
   store.setItem(TOKEN, given);
@@ -82,6 +85,10 @@ export async function downloadCsv(path: string, query: Call['query'], fileName: 
     headers: { Accept: 'text/csv' },
     timeoutMs: EXPORT_MS,
   });
+  await saveAsFile(response, fileName);
+}
+
+export async function saveAsFile(response: Response, fileName: string): Promise<void> {
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { Needs } from './caller.tsx';
 import { formatCount, plural } from '../shared/format.ts';
 import { useList, useLoad } from '../shared/loading.ts';
 import { go } from '../shared/page.ts';
@@ -16,9 +17,9 @@ export function CampaignsPage(): VNode {
   return (
     <>
       <Heading title="Campaigns">
-        <a class="button primary" href="#/campaigns/new">
+        <Needs permission="manage"><a class="button primary" href="#/campaigns/new">
           New campaign
-        </a>
+        </a></Needs>
       </Heading>
       <Listed
         from={campaigns}

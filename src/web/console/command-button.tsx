@@ -2,11 +2,15 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Action } from '../shared/loading.ts';
 import { Alert, type Children } from '../shared/parts.tsx';
+import type { Permission } from '../../domain/roles.ts';
+import { may } from './caller.tsx';
 import { useSettling } from './settling.ts';
 
 interface Props extends Children {
   /** The page's, so that a refusal outlasts the button. The page shows it. */
   action: Action;
+  /** Without this permission it is not shown. */
+  needs: Permission;
   act(): Promise<unknown>;
   /** A question to confirm first. */
   ask?: string;
@@ -15,9 +19,10 @@ interface Props extends Children {
 }
 
 /** A button that changes something, and takes no click that was aimed at something else. */
-export function CommandButton(props: Props): VNode {
+export function CommandButton(props: Props): VNode | null {
   const button = useRef<HTMLButtonElement>(null);
   const disabled = useSettling(button) || props.disabled || props.action.busy;
+  if (!may(props.needs)) return null;
   return (
     <button
       ref={button}

@@ -56,7 +56,7 @@ export function EntriesPage({ query }: { query: URLSearchParams }): VNode {
                 'Action',
                 (entry) =>
                   entry.status === 'waiting' && (
-                    <CommandButton
+                    <CommandButton needs="serveBuyers"
                       action={action}
                       ask={`Reject the entry of ${entry.buyerId}? This cannot be undone, and the buyer cannot enter again.`}
                       act={() => reject(entry)}

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { Needs } from './caller.tsx';
 import { formatCount } from '../shared/format.ts';
 import { useList, useLoad } from '../shared/loading.ts';
 import { go } from '../shared/page.ts';
@@ -19,9 +20,9 @@ export function ItemsPage(): VNode {
   return (
     <>
       <Heading title="Items">
-        <a class="button primary" href="#/items/new">
+        <Needs permission="manage"><a class="button primary" href="#/items/new">
           New item
-        </a>
+        </a></Needs>
       </Heading>
       <Listed from={items} empty="There are no items yet. Create one, then put it on sale.">
         {(rows) => (
@@ -59,9 +60,9 @@ export function ItemPage({ sku }: { sku: string }): VNode {
       {(shown) => (
         <>
           <Heading title={shown.name}>
-            <a class="button primary" href={`#/sales/new?${new URLSearchParams({ sku })}`}>
+            <Needs permission="manage"><a class="button primary" href={`#/sales/new?${new URLSearchParams({ sku })}`}>
               Put on sale
-            </a>
+            </a></Needs>
           </Heading>
           <Facts
             large
@@ -71,11 +72,11 @@ export function ItemPage({ sku }: { sku: string }): VNode {
               ['Sold', formatCount(shown.sold)],
             ]}
           />
-          <ItemForm item={shown} />
-          <section class="card stack">
+          <Needs permission="manage"><ItemForm item={shown} /></Needs>
+          <Needs permission="restockItems"><section class="card stack">
             <h2>Supply</h2>
             <Restock path={itemPath(sku)} onDone={() => item.reload()} />
-          </section>
+          </section></Needs>
         </>
       )}
     </Loaded>

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { Needs } from './caller.tsx';
 import { formatCount, formatOptions } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
@@ -32,21 +33,21 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
       {(shown) => (
         <>
           <Heading title={shown.title ?? shown.name}>
-            <CommandButton
+            <CommandButton needs="manage"
               action={action}
               disabled={shown.state === 'ended'}
               act={command('PATCH', '/sales', { paused: true })}
             >
               Pause all
             </CommandButton>
-            <CommandButton
+            <CommandButton needs="manage"
               action={action}
               disabled={shown.pausedCount === 0}
               act={command('PATCH', '/sales', { paused: false })}
             >
               Resume all
             </CommandButton>
-            <CommandButton
+            <CommandButton needs="manage"
               action={action}
               disabled={shown.state === 'ended'}
               ask="End all sales of this campaign now? Unpaid orders can still be paid."
@@ -54,9 +55,9 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
             >
               End all
             </CommandButton>
-            <a class="button" href={campaignLink(name, 'edit')}>
+            <Needs permission="manage"><a class="button" href={campaignLink(name, 'edit')}>
               Edit
-            </a>
+            </a></Needs>
             <a class="button" href={`#/orders?${query}`}>
               Orders
             </a>
@@ -76,16 +77,16 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
           />
           <div class="row">
             <h2 class="push">Sales</h2>
-            <a class="button" href={campaignLink(name, 'terms')}>
+            <Needs permission="manage"><a class="button" href={campaignLink(name, 'terms')}>
               Change all
-            </a>
-            <a class="button primary" href={`#/sales/new?${query}`}>
+            </a></Needs>
+            <Needs permission="manage"><a class="button primary" href={`#/sales/new?${query}`}>
               Add a sale
-            </a>
+            </a></Needs>
           </div>
           <Loaded from={sales}>{(rows) => <SalesTable sales={rows} />}</Loaded>
-          <CampaignReport path={path} />
-          <AccessCodes path={path} />
+          <Needs permission="readMoney"><CampaignReport path={path} /></Needs>
+          <Needs permission="manage"><AccessCodes path={path} /></Needs>
         </>
       )}
     </Loaded>

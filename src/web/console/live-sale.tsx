@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { may, Needs } from './caller.tsx';
 import { useState } from 'preact/hooks';
 import { takesEntries } from '../../domain/draw.ts';
 import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
@@ -6,6 +7,7 @@ import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { ActionButton, Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { type Audit, admin, type Pulse, type Sale, type WaitingRoom } from './admin.ts';
+import { ActionLog } from './actions.tsx';
 import { CommandButton } from './command-button.tsx';
 import { EntryFigures } from './entry-figures.tsx';
 import { useFresh } from './fresh.ts';
@@ -45,13 +47,13 @@ export function LiveSalePage({ id }: { id: string }): VNode {
           <>
             <Heading title={formatSaleName(shown.itemName, shown.options)}>
               {/* Two buttons that keep their places, so that a second click cannot undo the first. */}
-              <CommandButton action={action} disabled={freshSale?.paused === true} act={setPaused(true)}>
+              <CommandButton needs="manage" action={action} disabled={freshSale?.paused === true} act={setPaused(true)}>
                 Pause
               </CommandButton>
-              <CommandButton action={action} disabled={!shown.paused} act={setPaused(false)}>
+              <CommandButton needs="manage" action={action} disabled={!shown.paused} act={setPaused(false)}>
                 Resume
               </CommandButton>
-              <CommandButton
+              <CommandButton needs="manage"
                 action={action}
                 disabled={shown.state === 'ended'}
                 ask="End this sale now? Unpaid orders can still be paid."
@@ -59,12 +61,12 @@ export function LiveSalePage({ id }: { id: string }): VNode {
               >
                 End
               </CommandButton>
-              <a class="button" href={`#${path}/edit`}>
+              <Needs permission="manage"><a class="button" href={`#${path}/edit`}>
                 Edit
-              </a>
-              <a class="button" href={`#/sales/new?copy=${id}`}>
+              </a></Needs>
+              <Needs permission="manage"><a class="button" href={`#/sales/new?copy=${id}`}>
                 Copy
-              </a>
+              </a></Needs>
               <a class="button" href={`#/orders?saleId=${id}`}>
                 Orders
               </a>
@@ -73,7 +75,7 @@ export function LiveSalePage({ id }: { id: string }): VNode {
                   Entries
                 </a>
               )}
-              {shown.rehearsal && (
+              {shown.rehearsal && may('readMoney') && (
                 <a class="button" href={`#/payments?saleId=${id}`}>
                   Payments
                 </a>
@@ -117,12 +119,16 @@ export function LiveSalePage({ id }: { id: string }): VNode {
           </div>
           <div class="halves">
             <AuditCard path={path} />
-            <section class="card stack">
+            <Needs permission="manage"><section class="card stack">
               <h2>Stock</h2>
               <p class="soft">Units come from the item's supply.</p>
               <Restock path={path} onDone={() => sale.reload()} />
-            </section>
+            </section></Needs>
           </div>
+          <Needs permission="readActions">
+            <h2>Action log</h2>
+            <ActionLog target={id} currency={sale.value?.currency} />
+          </Needs>
         </>
       )}
     </>

@@ -2,7 +2,13 @@ import '../shared/base.css';
 import './console.css';
 import { render, type VNode } from 'preact';
 import { followPlace, options, place } from '../shared/page.ts';
-import { Heading, NotFound, Shell } from '../shared/parts.tsx';
+import type { Permission } from '../../domain/roles.ts';
+import { useLoad } from '../shared/loading.ts';
+import { ActionsPage } from './actions.tsx';
+import { caller, may, readCaller } from './caller.tsx';
+import { KeysPage } from './keys.tsx';
+import { StatusPage } from './pipeline.tsx';
+import { Empty, Heading, Loaded, NotFound, Shell } from '../shared/parts.tsx';
 import { isId, signIn, signOut, token, tokenRefused } from './admin.ts';
 import { CampaignsPage, CampaignTermsPage, EditCampaignPage, NewCampaignPage } from './campaigns.tsx';
 import { EntriesPage } from './entries.tsx';
@@ -17,22 +23,39 @@ import { EditSalePage, NewSalePage } from './sale-form.tsx';
 import { SalesPage } from './sales.tsx';
 import { WebhooksPage } from './webhooks.tsx';
 
-const LINKS: [string, string][] = [
-  ['sales', 'Sales'],
-  ['campaigns', 'Campaigns'],
-  ['items', 'Items'],
-  ['orders', 'Orders'],
-  ['entries', 'Entries'],
-  ['payments', 'Payments'],
-  ['webhooks', 'Webhooks'],
+const LINKS: [string, string, Permission][] = [
+  ['sales', 'Sales', 'read'],
+  ['campaigns', 'Campaigns', 'read'],
+  ['items', 'Items', 'read'],
+  ['orders', 'Orders', 'read'],
+  ['entries', 'Entries', 'read'],
+  ['payments', 'Payments', 'readMoney'],
+  ['webhooks', 'Webhooks', 'read'],
+  ['actions', 'Action log', 'readActions'],
+  ['keys', 'Keys', 'manageKeys'],
 ];
+
+/** The pages that are nothing but a form. */
+const FORMS = /^(sales\/(new|:id\/edit)|campaigns\/(new|edit|terms)|items\/new)$/;
+
+function NotAllowed(): VNode {
+  return (
+    <>
+      <Heading title="Not allowed" />
+      <Empty>Your key's role does not allow this page.</Empty>
+    </>
+  );
+}
 
 function CurrentPage(): VNode {
   const { parts, query } = place.value;
   const [section = 'sales', part, action] = parts;
   const id = part && isId(part) ? part : '';
   const name = query.get('name');
-  switch ([section, id ? ':id' : part, action].filter(Boolean).join('/')) {
+  const path = [section, id ? ':id' : part, action].filter(Boolean).join('/');
+  if (!may('read')) return <StatusPage />;
+  if (!may(FORMS.test(path) ? 'manage' : (LINKS.find(([link]) => link === section)?.[2] ?? 'read'))) return <NotAllowed />;
+  switch (path) {
     case 'sales':
       return <SalesPage />;
     case 'sales/new':
@@ -67,6 +90,10 @@ function CurrentPage(): VNode {
       return <PaymentsPage saleId={query.get('saleId') ?? undefined} />;
     case 'webhooks':
       return <WebhooksPage />;
+    case 'actions':
+      return <ActionsPage key={String(query)} query={query} />;
+    case 'keys':
+      return <KeysPage />;
     default:
       return <NotFound />;
   }
@@ -78,7 +105,7 @@ function SignInPage(): VNode {
       <Heading title="Sign in" />
       {tokenRefused.value && (
         <p class="notice bad" role="alert">
-          That is not this service's ADMIN_TOKEN.
+          That is not this service's ADMIN_TOKEN, nor a key that is still valid.
         </p>
       )}
       <Form label="Sign in" save={async (values) => signIn(String(values.text('token')).replace(/^ADMIN_TOKEN=/, ''))}>
@@ -87,7 +114,7 @@ function SignInPage(): VNode {
           label="Operator's token"
           type="password"
           required
-          hint={options.demo ? 'ADMIN_TOKEN, in .doorbuster/env.' : 'The setting ADMIN_TOKEN.'}
+          hint={options.demo ? 'ADMIN_TOKEN, in .doorbuster/env.' : 'Your key, or the setting ADMIN_TOKEN.'}
         />
       </Form>
     </div>
@@ -95,14 +122,20 @@ function SignInPage(): VNode {
 }
 
 function Console(): VNode {
+  const signingIn = useLoad(readCaller, [token.value]);
+  const staff = caller();
   const account = token.value && (
-    <button type="button" class="link" onClick={signOut}>
-      Sign out
-    </button>
+    <>
+      {staff && <span>{staff.name}</span>}
+      <button type="button" class="link" onClick={signOut}>
+        Sign out
+      </button>
+    </>
   );
+  const links = LINKS.filter(([, , permission]) => may(permission)).map(([name, text]): [string, string] => [name, text]);
   return (
-    <Shell brand="Doorbuster" links={token.value ? LINKS : []} account={account}>
-      {token.value ? <CurrentPage /> : <SignInPage />}
+    <Shell brand="Doorbuster" links={links} account={account}>
+      {!token.value ? <SignInPage /> : staff ? <CurrentPage /> : <Loaded from={signingIn}>{() => null}</Loaded>}
     </Shell>
   );
 }

@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
+import { may, Needs } from './caller.tsx';
 import { formatCount, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
 import { admin, listAll, type Refund, type ShopOrder } from './admin.ts';
+import { ActionLog } from './actions.tsx';
 import { CommandButton } from './command-button.tsx';
 import { OrderHistory } from './order-history.tsx';
 import { RefundForm } from './refund-form.tsx';
@@ -13,7 +15,7 @@ import { UnmatchedNotice } from './unmatched-payments.tsx';
 
 async function readOrder(orderId: string): Promise<{ order: ShopOrder; refunds: Refund[] }> {
   const order = await admin<ShopOrder>('GET', `/orders/${orderId}`);
-  return { order, refunds: await listAll<Refund>('/refunds', { orderId, status: 'any' }) };
+  return { order, refunds: may('readMoney') ? await listAll<Refund>('/refunds', { orderId, status: 'any' }) : [] };
 }
 
 function cancelQuestion({ status, amountPaid, amountRefunded, currency, cartId }: ShopOrder): string {
@@ -58,7 +60,7 @@ export function OrderPage({ id }: { id: string }): VNode {
       {({ order, refunds }) => (
         <>
           <Heading title={`Order of ${order.itemName}`}>
-            <CommandButton
+            <CommandButton needs="serveOrders"
               action={cancelling}
               disabled={order.status !== 'paid' && order.status !== 'unpaid'}
               ask={cancelQuestion(order)}
@@ -68,7 +70,7 @@ export function OrderPage({ id }: { id: string }): VNode {
             </CommandButton>
           </Heading>
           <Alert problem={cancelling.problem} />
-          <UnmatchedNotice orderId={id} />
+          <Needs permission="readMoney"><UnmatchedNotice orderId={id} /></Needs>
           <p role="status">
             <Badge code={order.status} />
           </p>
@@ -114,7 +116,11 @@ export function OrderPage({ id }: { id: string }): VNode {
             ship={(json) => transition('ship', json)}
             change={(json) => admin('PATCH', `/orders/${id}`, { json }).finally(() => loading.reload())}
           />
-          {order.paidAt && <RefundForm order={order} onDone={() => loading.reload()} />}
+          {order.paidAt && may('serveOrders') && <RefundForm order={order} onDone={() => loading.reload()} />}
+          <Needs permission="readActions">
+            <h2>Action log</h2>
+            <ActionLog target={id} currency={order.currency} />
+          </Needs>
         </>
       )}
     </Loaded>

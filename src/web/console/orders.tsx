@@ -5,6 +5,8 @@ import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Badge, Listed } from '../shared/parts.tsx';
 import { admin, downloadCsv, isId, list } from './admin.ts';
+import { BuyerData } from './buyer-data.tsx';
+import { may } from './caller.tsx';
 import { Field } from './form.tsx';
 import { Search, statusChoices } from './search.tsx';
 import { Table } from './table.tsx';
@@ -85,6 +87,7 @@ export function OrdersPage({ query }: { query: URLSearchParams }): VNode {
           />
         )}
       </Listed>
+      {buyerId && may('serveBuyers') && <BuyerData key={buyerId} buyerId={buyerId} onErased={() => orders.reload()} />}
     </>
   );
 }

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { formatCount, inWords, plural } from '../shared/format.ts';
 import type { Loading } from '../shared/loading.ts';
-import { Badge, Loaded } from '../shared/parts.tsx';
+import { Badge, Heading, Loaded } from '../shared/parts.tsx';
 import type { Pulse, Status } from './admin.ts';
-import { SERVERS } from './status.tsx';
+import { SERVERS, useStatus } from './status.tsx';
 import { Facts } from './table.tsx';
 
 function counts(byCode: Record<string, number>): [string, string][] {
@@ -51,5 +51,19 @@ export function HealthPanels({ status }: { status: Loading<Status> }): VNode {
         </>
       )}
     </Loaded>
+  );
+}
+
+/** All that a key with the role `metrics` may see. */
+export function StatusPage(): VNode {
+  const status = useStatus(2000);
+  return (
+    <>
+      <Heading title="Status" />
+      <h2>The pipeline</h2>
+      <div class="panels">
+        <HealthPanels status={status} />
+      </div>
+    </>
   );
 }

@@ -24,11 +24,11 @@ function RefundActions({ refund, action, onChange }: Commands & { refund: Refund
   return (
     <>
       {status === 'failed' && (
-        <CommandButton action={action} act={send('retry')}>
+        <CommandButton needs="serveOrders" action={action} act={send('retry')}>
           Send again
         </CommandButton>
       )}{' '}
-      <CommandButton
+      <CommandButton needs="recordPayments"
         action={action}
         ask={`Has ${paymentId} been paid back? This cannot be undone.`}
         act={send('complete')}

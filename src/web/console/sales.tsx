@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { may, Needs } from './caller.tsx';
 import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
@@ -16,12 +17,12 @@ export function SalesPage(): VNode {
   return (
     <>
       <Heading title="Sales">
-        <a class="button primary" href="#/sales/new">
+        <Needs permission="manage"><a class="button primary" href="#/sales/new">
           New sale
-        </a>
+        </a></Needs>
       </Heading>
       <StatusNotices status={status.value} />
-      <UnmatchedNotice />
+      <Needs permission="readMoney"><UnmatchedNotice /></Needs>
       <Listed from={sales} empty="There are no sales yet.">
         {(rows) => (
           <Table
@@ -42,7 +43,7 @@ export function SalesPage(): VNode {
           />
         )}
       </Listed>
-      {options.demo && <Crowd />}
+      {options.demo && may('manage') && <Crowd />}
     </>
   );
 }

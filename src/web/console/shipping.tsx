@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { addressText } from '../../domain/shipping.ts';
 import type { ShopOrder } from './admin.ts';
+import { may } from './caller.tsx';
+import { Facts } from './table.tsx';
 import { Field, Form, SECOND_BUTTON } from './form.tsx';
 import { changesFrom } from './form-values.ts';
 
@@ -25,6 +27,14 @@ interface Props {
 export function Shipping({ order, ship, change }: Props): VNode {
   const shown = { ...order.shipping, address: addressText(order.shipping?.address) };
   const stored = Object.fromEntries(NAMES.map((name) => [name, shown[name] ?? null]));
+  if (!may('ship')) {
+    return (
+      <section class="card stack">
+        <h2>Shipping</h2>
+        <Facts of={NAMES.map((name) => [LABELS[name], stored[name] ?? '–'])} />
+      </section>
+    );
+  }
   return (
     <section class="stack">
       <h2>Shipping</h2>

@@ -29,6 +29,12 @@ export function StatusNotices({ status }: { status: Status | undefined }): VNode
           <b>{name} is down.</b> {problems.find((problem) => problem.server === server)?.detail}
         </p>
       ))}
+      {status.webhooksPausedAt && (
+        <p class="notice warn" role="alert">
+          <b>Webhooks are paused</b> since {formatTime(status.webhooksPausedAt)}, as the receiver answered 410. No event is lost.{' '}
+          <a href="#/webhooks">See the webhooks</a>
+        </p>
+      )}
       {locked.length > 0 && (
         <div class="notice bad" role="alert">
           <b>A transaction that was left open in MySQL is locking these. Commit it or end it.</b>

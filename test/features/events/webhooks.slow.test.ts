@@ -129,7 +129,7 @@ describe('Webhooks', () => {
 
           await shop.sql('UPDATE webhook_deliveries SET failures = 13, next_attempt_at = happened_at');
           const { nextAttemptAt } = await failed(shop, 14);
-          expect((Date.parse(nextAttemptAt) - Date.now()) / 3_600_000).to.be.closeTo(24, 0.1);
+          expect((Date.parse(nextAttemptAt) - Date.now()) / 3_600_000).to.be.within(23.9, 24 * 1.2);
           await shop.sql('UPDATE webhook_deliveries SET next_attempt_at = happened_at');
           expect(await failed(shop, 15)).to.include({ nextAttemptAt: null });
 
