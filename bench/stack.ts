@@ -76,7 +76,8 @@ function namespaceOf(build: Build): string {
 }
 
 async function startBroker(name: BrokerName, dir: string, namespaces: string[]): Promise<PrivateServer | undefined> {
-  if (name === 'rocketmq') return startRocketMq({ dir, topics: namespaces.map(topicOf), normalTopics: namespaces.map(eventTopicOf) });
+  if (name === 'rocketmq')
+    return startRocketMq({ dir, topics: namespaces.map(topicOf), normalTopics: namespaces.map(eventTopicOf) });
   return name === 'rabbitmq' ? startRabbitMq({ dir }) : undefined;
 }
 

@@ -19,7 +19,9 @@ export async function readServerFacts(session: Session): Promise<ServerFacts> {
       "SELECT table_name AS name FROM information_schema.tables WHERE table_schema = DATABASE() AND engine <> 'InnoDB'",
     ),
   ]);
-  const values = new Map([...variables, ...status].map(({ Variable_name, Value }) => [Variable_name.toLowerCase(), Value]));
+  const values = new Map(
+    [...variables, ...status].map(({ Variable_name, Value }) => [Variable_name.toLowerCase(), Value]),
+  );
   const replicas = Math.max(dumps.length, Number(values.get('slaves_connected') ?? 0));
   return { values, replicas, tablesWithoutInnoDb: tables.map(({ name }) => name) };
 }

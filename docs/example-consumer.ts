@@ -19,7 +19,8 @@ const handled = new Set<string>();
 for (;;) {
   for (const message of await consumer.receive(32, 15_000)) {
     const event = JSON.parse(message.body.toString());
-    if (!handled.has(event.id)) console.log(`${message.tag} ${message.keys.join()}: ${event.data.quantity} of ${event.data.sku}`);
+    if (!handled.has(event.id))
+      console.log(`${message.tag} ${message.keys.join()}: ${event.data.quantity} of ${event.data.sku}`);
     handled.add(event.id);
     await consumer.ack(message);
   }

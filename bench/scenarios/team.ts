@@ -13,9 +13,19 @@ const RUSHES = 3;
 const CALLERS = 256;
 
 async function callsPerSecond({ service, seconds, crowdSize }: Bench, token: string): Promise<number> {
-  const request = encodeRequest({ method: 'GET', url: new URL('/v1/admin/me', service.url), headers: { Authorization: `Bearer ${token}` } });
-  const result = await rush({ url: service.url, requests: Array(crowdSize).fill(request), connections: CALLERS, seconds });
-  if (result.statuses.get(200) !== result.answered) throw new Error(`Unexpected answers: ${JSON.stringify([...result.statuses])}`);
+  const request = encodeRequest({
+    method: 'GET',
+    url: new URL('/v1/admin/me', service.url),
+    headers: { Authorization: `Bearer ${token}` },
+  });
+  const result = await rush({
+    url: service.url,
+    requests: Array(crowdSize).fill(request),
+    connections: CALLERS,
+    seconds,
+  });
+  if (result.statuses.get(200) !== result.answered)
+    throw new Error(`Unexpected answers: ${JSON.stringify([...result.statuses])}`);
   return result.answered / result.seconds;
 }
 
@@ -23,14 +33,20 @@ export const keys: Scenario = {
   title: 'A key beside ADMIN_TOKEN, on a route that does nothing else',
   targets: [{ figure: 'A key against ADMIN_TOKEN, %', atLeast: 100 }],
   async round(bench) {
-    const { token } = await bench.operator.call<{ token: string }>('POST', '/keys', { name: String(performance.now()), role: 'viewer' });
+    const { token } = await bench.operator.call<{ token: string }>('POST', '/keys', {
+      name: String(performance.now()),
+      role: 'viewer',
+    });
     const [admin, key] = [await callsPerSecond(bench, bench.adminToken), await callsPerSecond(bench, token)];
     return { 'Calls/s with a key': key, 'A key against ADMIN_TOKEN, %': (100 * key) / admin };
   },
 };
 
 /** Minutes pass between the readings, so each is also taken against bare Koa. The first rush only warms up. */
-async function timeRushes(bench: Bench, between: () => Promise<unknown>): Promise<{ perSecond: number; share: number }> {
+async function timeRushes(
+  bench: Bench,
+  between: () => Promise<unknown>,
+): Promise<{ perSecond: number; share: number }> {
   const [rates, shares]: [number[], number[]] = [[], []];
   for (let index = 0; index <= RUSHES; index++) {
     const crowd = await prepareRush(bench);

@@ -1,4 +1,12 @@
+import { log } from '../infra/log.ts';
+import { readSettings } from '../infra/settings.ts';
+import { checkBroker } from '../tools/doctor/broker.ts';
 import type { Level } from '../tools/doctor/finding.ts';
+import { gather } from '../tools/doctor/finding.ts';
+import { checkLogin } from '../tools/doctor/login.ts';
+import { checkMachine } from '../tools/doctor/machine.ts';
+import { checkMysql } from '../tools/doctor/mysql.ts';
+import { checkRedis } from '../tools/doctor/redis.ts';
 
 const LABELS: Record<Level, string> = { ok: 'ok', warning: 'warning', risk: 'RISK' };
 

@@ -41,22 +41,25 @@ const decode = createDecoder({ complete: true });
 
 export class UnknownKey extends Error {}
 
-  /** A key that cannot be used is left out, so that the other keys of the set still work. */
-  function verifierOf(entry: unknown, options: Partial<VerifierOptions>): [kid: string | undefined, VerifyToken][] {
-    try {
-      const jwk = publishedKey.parse(entry);
-      const algorithms = ALGORITHMS[jwk.crv ?? jwk.kty]?.filter((name) => name === (jwk.alg ?? name)) ?? [];
-      if (algorithms.length === 0 || jwk.use === 'enc') return [];
-      const key = createPublicKey({ key: jwk as JsonWebKey, format: 'jwk' }).export({ type: 'spki', format: 'pem' });
-      return [[jwk.kid ?? undefined, createVerifier({ ...options, cache: CACHED_TOKENS, key, algorithms })]];
-    } catch (error) {
-      logThrottled('a malformed key at JWKS_URL is left out', describe(error));
-      return [];
-    }
+/** A key that cannot be used is left out, so that the other keys of the set still work. */
+function verifierOf(entry: unknown, options: Partial<VerifierOptions>): [kid: string | undefined, VerifyToken][] {
+  try {
+    const jwk = publishedKey.parse(entry);
+    const algorithms = ALGORITHMS[jwk.crv ?? jwk.kty]?.filter((name) => name === (jwk.alg ?? name)) ?? [];
+    if (algorithms.length === 0 || jwk.use === 'enc') return [];
+    const key = createPublicKey({ key: jwk as JsonWebKey, format: 'jwk' }).export({ type: 'spki', format: 'pem' });
+    return [[jwk.kid ?? undefined, createVerifier({ ...options, cache: CACHED_TOKENS, key, algorithms })]];
+  } catch (error) {
+    logThrottled('a malformed key at JWKS_URL is left out', describe(error));
+    return [];
   }
+}
 
 /** By the id of each key. */
-export async function readKeySet(url: string, options: Partial<VerifierOptions>): Promise<Map<string | undefined, VerifyToken>> {
+export async function readKeySet(
+  url: string,
+  options: Partial<VerifierOptions>,
+): Promise<Map<string | undefined, VerifyToken>> {
   const response = await fetch(url, { signal: AbortSignal.timeout(TIMING.call) });
   if (!response.ok) throw new Error(`It answered ${response.status}`);
   return new Map(keySet.parse(await response.json()).keys.flatMap((key) => verifierOf(key, options)));

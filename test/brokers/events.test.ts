@@ -14,7 +14,10 @@ describe('Events on the broker', () => {
     "reach the docs' example consumer on RocketMQ, by tag and with their keys, through an outage",
     withDeployment({ settings: ON }, async (shop) => {
       await Promise.all([shop.start(), shop.start()]);
-      const consumer = execa(process.execPath, ['--import=tsx', 'docs/example-consumer.ts'], { env: shop.settings, reject: false });
+      const consumer = execa(process.execPath, ['--import=tsx', 'docs/example-consumer.ts'], {
+        env: shop.settings,
+        reject: false,
+      });
       let printed = '';
       consumer.stdout.on('data', (text) => (printed += text));
       const { proxy } = await sharedRocketMq();
@@ -24,16 +27,23 @@ describe('Events on the broker', () => {
         const orders = await atOnce(60, () => eventually(() => shop.buy(sale)));
         await Promise.all(orders.slice(0, 30).map((order) => shop.pay(order)));
         const linesOf = (paid) => paid.map(({ id }) => `order.paid ${id}: 1 of ${sale.sku}`);
-        await eventually(() => expect(printed.trim().split('\n').slice(1)).to.have.members(linesOf(orders.slice(0, 30))));
+        await eventually(() =>
+          expect(printed.trim().split('\n').slice(1)).to.have.members(linesOf(orders.slice(0, 30))),
+        );
         consumer.kill();
 
         proxy.breakAll('cut');
         for (const order of orders.slice(30)) bodyOf(await shop.pay(order));
         await eventually(async () => expect((await shop.read('/status')).brokerEventsLagMs).to.be.above(1000));
         proxy.heal();
-        const again = execa(process.execPath, ['--import=tsx', 'docs/example-consumer.ts'], { env: shop.settings, reject: false });
+        const again = execa(process.execPath, ['--import=tsx', 'docs/example-consumer.ts'], {
+          env: shop.settings,
+          reject: false,
+        });
         again.stdout.on('data', (text) => (printed += text));
-        await eventually(() => expect(printed.split('\n')).to.include.members(linesOf(orders)), 40_000).finally(() => again.kill());
+        await eventually(() => expect(printed.split('\n')).to.include.members(linesOf(orders)), 40_000).finally(() =>
+          again.kill(),
+        );
         expect((await shop.read('/status')).brokerEventsLagMs).to.equal(0);
       } finally {
         proxy.heal();
@@ -58,7 +68,11 @@ describe('Events on the broker', () => {
           queue,
           (message) => {
             const { content, fields, properties } = message!;
-            received.set(properties.messageId, [JSON.parse(content.toString()), fields.routingKey, properties.correlationId]);
+            received.set(properties.messageId, [
+              JSON.parse(content.toString()),
+              fields.routingKey,
+              properties.correlationId,
+            ]);
           },
           { noAck: true },
         );
@@ -69,11 +83,15 @@ describe('Events on the broker', () => {
         await eventually(() => expect(received.size).to.equal(1));
         proxy.breakAll('swallow');
         await Promise.all([shop.pay(order), shop.buy(sale)]);
-        await eventually(async () => expect(await shop.sql('SELECT 1 FROM feed WHERE broker_sender IS NOT NULL')).to.have.length(1));
+        await eventually(async () =>
+          expect(await shop.sql('SELECT 1 FROM feed WHERE broker_sender IS NOT NULL')).to.have.length(1),
+        );
         proxy.heal();
         const { data } = await shop.read('/events');
         expect(data).to.have.length(3);
-        await eventually(() => expect([...received.values()]).to.deep.equal(data.map((event) => [event, event.type, event.data.id])));
+        await eventually(() =>
+          expect([...received.values()]).to.deep.equal(data.map((event) => [event, event.type, event.data.id])),
+        );
       } finally {
         await Promise.all([connection.close(), proxy.close()]);
       }
@@ -99,10 +117,14 @@ describe("RabbitMQ's queues", () => {
       const channel = await connection.createChannel();
       await channel.assertQueue(queue, { durable: true });
       await shop.start();
-      await channel.assertQueue(queue, { durable: true, arguments: { 'x-queue-type': 'quorum', 'x-delivery-limit': 1_000_000 } }).finally(() => connection.close());
+      await channel
+        .assertQueue(queue, { durable: true, arguments: { 'x-queue-type': 'quorum', 'x-delivery-limit': 1_000_000 } })
+        .finally(() => connection.close());
       const sale = await shop.sale();
       await shop.buy(sale);
-      await eventually(async () => expect(await shop.sql("SELECT 1 FROM stock_logs WHERE stock_applied_by = 'consumer'")).to.have.length(1));
+      await eventually(async () =>
+        expect(await shop.sql("SELECT 1 FROM stock_logs WHERE stock_applied_by = 'consumer'")).to.have.length(1),
+      );
     }),
   );
 });

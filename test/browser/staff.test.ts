@@ -46,7 +46,13 @@ describe('The console, for a team', () => {
         const page = await browser.open(address(`/orders/${order.id}?token=${(await shop.key(role)).token}`));
         await heading(page, 'History').waitFor();
         expect(await page.getByRole('main').getByRole('button').allInnerTexts()).to.deep.equal(buttons);
-        for (const path of ['/sales', `/sales/${order.saleId}`, `/campaigns/view?name=${name}`, `/items/edit?sku=${order.sku}`, '/webhooks']) {
+        for (const path of [
+          '/sales',
+          `/sales/${order.saleId}`,
+          `/campaigns/view?name=${name}`,
+          `/items/edit?sku=${order.sku}`,
+          '/webhooks',
+        ]) {
           await page.goto(address('/sales/new'));
           await heading(page, 'Not allowed').waitFor();
           await page.goto(address(path));

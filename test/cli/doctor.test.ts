@@ -22,7 +22,10 @@ describe('doorbuster doctor', () => {
     withDeployment({ instances: 1, settings: { BROKER_EVENTS: 'on' } }, async (shop) => {
       const { code, stdout } = await shop.run(['doctor']);
       expect(code, stdout).to.equal(0);
-      expect(stdout).to.match(/ok +broker.check_back +It checked back after/).and.include('takes events').and.include('No promise is at risk');
+      expect(stdout)
+        .to.match(/ok +broker.check_back +It checked back after/)
+        .and.include('takes events')
+        .and.include('No promise is at risk');
       expect((await risksOf(shop, { NAMESPACE: 'unknown' })).broker).to.include('mqadmin updateTopic');
     }),
   );
@@ -37,10 +40,20 @@ describe('doorbuster doctor', () => {
     });
 
     for (const [check, words, harm, mend] of [
-      ['mysql.flush', 'Set it to 1', 'SET GLOBAL innodb_flush_log_at_trx_commit = 2', 'SET GLOBAL innodb_flush_log_at_trx_commit = 1'],
+      [
+        'mysql.flush',
+        'Set it to 1',
+        'SET GLOBAL innodb_flush_log_at_trx_commit = 2',
+        'SET GLOBAL innodb_flush_log_at_trx_commit = 1',
+      ],
       ['mysql.read_only', 'the primary', 'SET GLOBAL read_only = ON', 'SET GLOBAL read_only = OFF'],
       ['mysql.engine', 'restocks', 'CREATE TABLE restocks_copy (id INT) ENGINE = MyISAM', 'DROP TABLE restocks_copy'],
-      ['mysql', 'needs SELECT, INSERT, UPDATE', "REVOKE UPDATE ON doorbuster.* FROM shop@'%'", "GRANT UPDATE ON doorbuster.* TO shop@'%'"],
+      [
+        'mysql',
+        'needs SELECT, INSERT, UPDATE',
+        "REVOKE UPDATE ON doorbuster.* FROM shop@'%'",
+        "GRANT UPDATE ON doorbuster.* TO shop@'%'",
+      ],
     ] as const) {
       it(`reports "${harm}"`, async () => {
         await shop.sql(harm);

@@ -3,14 +3,14 @@ import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { execa } from 'execa';
+import getPort from 'get-port';
 import { findProgram } from '../../src/tools/dev-stack/install.ts';
 import { unpackPackages } from '../../src/tools/dev-stack/unpack.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf, send } from '../support/http.ts';
-import getPort from 'get-port';
-import { eventually } from '../support/wait.ts';
 import { INSTALL_MS, temporaryDir } from '../support/servers.ts';
 import { ADMIN_TOKEN } from '../support/tokens.ts';
+import { eventually } from '../support/wait.ts';
 
 /** Debian 12 packs it with the server, and later releases by itself. */
 async function ensurePromtool() {
@@ -30,16 +30,25 @@ describe('Prometheus', function () {
 
   it('scrapes an instance with deploy/prometheus.yml and a key, and loads the alerts', async () => {
     const [dir, address] = [await temporaryDir(), `127.0.0.1:${await getPort()}`];
-    const config = (await readFile('deploy/prometheus.yml', 'utf8')).replace(/targets: .*/, `targets: ["${new URL(shop.instances[0]!.url).host}"]`);
+    const config = (await readFile('deploy/prometheus.yml', 'utf8')).replace(
+      /targets: .*/,
+      `targets: ["${new URL(shop.instances[0]!.url).host}"]`,
+    );
     await writeFile(join(dir, 'prometheus.yml'), config.replaceAll('15s', '1s'));
     await writeFile(join(dir, 'doorbuster-token'), `${(await shop.key('metrics')).token}\n`);
     await copyFile('deploy/alerts.yml', join(dir, 'alerts.yml'));
-    const program = (await findProgram({ commands: ['prometheus'] })) ?? join(await unpackPackages('prometheus', ['prometheus']), 'usr/bin/prometheus');
+    const program =
+      (await findProgram({ commands: ['prometheus'] })) ??
+      join(await unpackPackages('prometheus', ['prometheus']), 'usr/bin/prometheus');
     const args = ['--config.file=prometheus.yml', '--storage.tsdb.path=data', `--web.listen-address=${address}`];
     const server = execa(program, args, { cwd: dir, reject: false });
     const read = async (path: string) => bodyOf(await send(`http://${address}`, 'GET', `/api/v1/${path}`)).data;
     await eventually(async () => {
-      expect((await read('query?query=doorbuster_server_up')).result.map(({ value }) => value[1])).to.deep.equal(['1', '1', '1']);
+      expect((await read('query?query=doorbuster_server_up')).result.map(({ value }) => value[1])).to.deep.equal([
+        '1',
+        '1',
+        '1',
+      ]);
       const [{ rules }] = (await read('rules')).groups;
       expect(new Set(rules.map(({ health, state }) => `${health} ${state}`))).to.have.keys('ok inactive');
     }, 40_000).finally(() => server.kill('SIGKILL'));

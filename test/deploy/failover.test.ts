@@ -57,7 +57,8 @@ describe('A failover in a rush', function () {
   async function rushThrough(shop: Deployment, failOver: () => Promise<unknown>) {
     await atOnce(2, () => shop.start());
     const sale: Sale = await shop.sale({ quantity: 1_000_000, limitPerBuyer: 1_000_000 });
-    const winsSince = (time: number) => shop.history.filter(({ sentAt, outcome }) => sentAt > time && outcome?.status === 'ordered').length;
+    const winsSince = (time: number) =>
+      shop.history.filter(({ sentAt, outcome }) => sentAt > time && outcome?.status === 'ordered').length;
     let isOver = false;
     const rush = atOnce(BUYERS, async () => {
       while (!isOver) if ((await shop.order(sale)).status !== 201) await delay(100);
@@ -67,21 +68,35 @@ describe('A failover in a rush', function () {
       await failOver();
       const readyAt = performance.now();
       await eventually(() => expect(winsSince(readyAt), 'orders since').to.be.above(BUYERS), RESUME_MS);
-      console.log(`      Selling went on ${Math.round(performance.now() - readyAt)} ms after the new server was ready.`);
+      console.log(
+        `      Selling went on ${Math.round(performance.now() - readyAt)} ms after the new server was ready.`,
+      );
     } finally {
       isOver = true;
       await rush;
     }
-    await eventually(async () => expect(await shop.sql('SELECT id FROM stock_logs WHERE unsettled')).to.be.empty, 90_000);
+    await eventually(
+      async () => expect(await shop.sql('SELECT id FROM stock_logs WHERE unsettled')).to.be.empty,
+      90_000,
+    );
     await audit(shop, sale, { repairs: ['sweeper', 'check_back'] });
   }
 
   it("loses no 201 when MariaDB's primary is killed, and its semi-synchronous replica is promoted behind HAProxy", async () => {
     const [primary, replica] = await atOnce(2, async (index) => {
-      const server = owned(await startMysql({ dir: await temporaryDir(), memoryMegabytes: 64, args: [...SEMI_SYNC, `--server-id=${index + 1}`] }));
+      const server = owned(
+        await startMysql({
+          dir: await temporaryDir(),
+          memoryMegabytes: 64,
+          args: [...SEMI_SYNC, `--server-id=${index + 1}`],
+        }),
+      );
       const pool = createPool({ uri: server.url, timezone: 'Z', decimalNumbers: true });
       stops.push(() => pool.end());
-      return { ...server, sql: async (statement: string, ...values: unknown[]) => (await pool.query(statement, values))[0] as any[] };
+      return {
+        ...server,
+        sql: async (statement: string, ...values: unknown[]) => (await pool.query(statement, values))[0] as any[],
+      };
     });
     const login = new URL(primary!.url);
     const [{ File, Position }] = await primary!.sql('SHOW MASTER STATUS');
@@ -97,7 +112,9 @@ describe('A failover in a rush', function () {
     expect((await shop.run(['migrate'])).code).to.equal(0);
     expect((await shop.run(['doctor'])).stdout).to.match(/RISK +mysql.replication +It has 1 asynchronous/);
     await primary!.sql('SET GLOBAL rpl_semi_sync_master_enabled = ON');
-    await eventually(async () => expect((await shop.run(['doctor'])).stdout).to.match(/ok +mysql.replication +It is semi-synchronous/));
+    await eventually(async () =>
+      expect((await shop.run(['doctor'])).stdout).to.match(/ok +mysql.replication +It is semi-synchronous/),
+    );
 
     await rushThrough(shop, async () => {
       await kill(primary!);
@@ -107,7 +124,8 @@ describe('A failover in a rush', function () {
         const [status] = await replica!.sql('SHOW SLAVE STATUS');
         expect(status.Exec_Master_Log_Pos).to.equal(status.Read_Master_Log_Pos);
       });
-      for (const statement of ['STOP SLAVE', 'RESET SLAVE ALL', 'SET GLOBAL read_only = OFF']) await replica!.sql(statement);
+      for (const statement of ['STOP SLAVE', 'RESET SLAVE ALL', 'SET GLOBAL read_only = OFF'])
+        await replica!.sql(statement);
     });
   });
 

@@ -13,7 +13,10 @@ import { ADMIN_TOKEN, tokenFor } from '../support/tokens.ts';
 import { atOnce, eventually } from '../support/wait.ts';
 
 describe('deploy/nginx.conf', () => {
-  const shop = useDeployment({ broker: 'embedded', settings: { TRUST_PROXY: '1', KEEP_ALIVE_SECONDS: '620', ADDRESS_RATE_LIMIT: '5' } });
+  const shop = useDeployment({
+    broker: 'embedded',
+    settings: { TRUST_PROXY: '1', KEEP_ALIVE_SECONDS: '620', ADDRESS_RATE_LIMIT: '5' },
+  });
   let [port, ca] = [0, ''];
   let nginx: ReturnType<typeof execa>;
 
@@ -21,7 +24,9 @@ describe('deploy/nginx.conf', () => {
     const headers = { ...(token && { authorization: `Bearer ${token}` }), 'idempotency-key': 'key', ...more };
     return new Promise<any>((resolve, reject) => {
       request({ host: '127.0.0.1', port, ca, method, path, headers }, (response) =>
-        resolve(text(response).then((body) => ({ status: response.statusCode, cache: response.headers['x-cache'], body }))),
+        resolve(
+          text(response).then((body) => ({ status: response.statusCode, cache: response.headers['x-cache'], body })),
+        ),
       )
         .on('error', reject)
         .end();
@@ -32,7 +37,11 @@ describe('deploy/nginx.conf', () => {
     this.timeout(INSTALL_MS);
     const dir = await temporaryDir();
     const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
-    await execa('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', 'key.pem', '-out', 'cert.pem', ...subject], { cwd: dir });
+    await execa(
+      'openssl',
+      ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', 'key.pem', '-out', 'cert.pem', ...subject],
+      { cwd: dir },
+    );
     [port, ca] = [await getPort(), await readFile(join(dir, 'cert.pem'), 'utf8')];
     const ours = (await readFile('deploy/nginx.conf', 'utf8'))
       .replaceAll(/127\.0\.0\.1:300(\d)/g, (_, index) => new URL(shop.instances[index]!.url).host)
@@ -40,9 +49,15 @@ describe('deploy/nginx.conf', () => {
       .replace('/var/cache/nginx/doorbuster', 'cache')
       .replace(/\/etc\/ssl\/certs\/[^;]+/, 'cert.pem')
       .replace(/\/etc\/ssl\/private\/[^;]+/, 'key.pem');
-    const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`).join('');
-    await writeFile(join(dir, 'nginx.conf'), `daemon off; master_process off; user root; pid nginx.pid; events {} http { access_log off; ${folders}\n${ours} }`);
-    const program = (await findProgram({ commands: ['nginx'] })) ?? join(await unpackPackages('nginx', ['nginx']), 'usr/sbin/nginx');
+    const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi']
+      .map((name) => `${name}_temp_path ${name};`)
+      .join('');
+    await writeFile(
+      join(dir, 'nginx.conf'),
+      `daemon off; master_process off; user root; pid nginx.pid; events {} http { access_log off; ${folders}\n${ours} }`,
+    );
+    const program =
+      (await findProgram({ commands: ['nginx'] })) ?? join(await unpackPackages('nginx', ['nginx']), 'usr/sbin/nginx');
     nginx = execa(program, ['-p', dir, '-e', 'error.log', '-c', 'nginx.conf'], { reject: false });
     await eventually(async () => expect((await ask('GET', '/readyz')).status).to.equal(200));
   });
@@ -60,7 +75,9 @@ describe('deploy/nginx.conf', () => {
   });
 
   it('lets no client choose its own address for the rate limit', async () => {
-    const answers = await atOnce(60, (index) => ask('GET', '/v1/orders', undefined, { 'x-forwarded-for': `192.0.2.${index}` }));
+    const answers = await atOnce(60, (index) =>
+      ask('GET', '/v1/orders', undefined, { 'x-forwarded-for': `192.0.2.${index}` }),
+    );
     expect(answers.map(({ status }) => status)).to.include(429);
   });
 
@@ -72,7 +89,9 @@ describe('deploy/nginx.conf', () => {
     const sale = await shop.sale();
     await shop.instances[0]!.stop();
     for (const buyer of ['a', 'b', 'c', 'd']) {
-      await eventually(async () => expect((await ask('POST', `/v1/sales/${sale.id}/orders`, tokenFor(buyer))).status).to.equal(201));
+      await eventually(async () =>
+        expect((await ask('POST', `/v1/sales/${sale.id}/orders`, tokenFor(buyer))).status).to.equal(201),
+      );
     }
   });
 });

@@ -1,12 +1,12 @@
+import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { ensureProgram } from '../../src/tools/dev-stack/install.ts';
 import { temporaryDir } from './servers.ts';
 import { eventually } from './wait.ts';
-import { once } from 'node:events';
-import { connect } from 'node:net';
 
 const HAPROXY = { title: 'HAProxy', commands: ['haproxy'], apt: ['haproxy'], brew: 'haproxy' };
 

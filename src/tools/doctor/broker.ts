@@ -1,7 +1,11 @@
 import pTimeout from 'p-timeout';
-import type { Broker } from '../../infra/broker/broker.ts';
+import type { Broker, CheckBack } from '../../infra/broker/broker.ts';
+import { createBroker, createEventPublisher } from '../../infra/broker/create-broker.ts';
+import { eventTopicOf, topicOf } from '../../infra/broker/names.ts';
 import type { Settings } from '../../infra/settings.ts';
+import { SetupError } from '../../infra/setup-error.ts';
 import type { Finding } from './finding.ts';
+import { finding } from './finding.ts';
 
 const CONNECT_MS = 15_000;
 /** The broker asks any producer of the topic, so with this many some checks come here and not to an instance. */
@@ -25,7 +29,12 @@ async function timeCheckBack(broker: Broker, checkedBack: Promise<void>, sweepSe
   ]);
 }
 
-export async function* checkBroker({ BROKER_URL, BROKER_EVENTS, NAMESPACE, SWEEP_AFTER_SECONDS }: Settings): AsyncGenerator<Finding> {
+export async function* checkBroker({
+  BROKER_URL,
+  BROKER_EVENTS,
+  NAMESPACE,
+  SWEEP_AFTER_SECONDS,
+}: Settings): AsyncGenerator<Finding> {
   const broker = await createBroker(BROKER_URL, NAMESPACE);
   if (broker.inProcess) return yield finding('broker.topic', 'The broker is embedded.');
   const publisher = BROKER_EVENTS ? await createEventPublisher(BROKER_URL, NAMESPACE) : undefined;

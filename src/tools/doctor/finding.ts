@@ -1,3 +1,5 @@
+import { describe } from '../../infra/log.ts';
+
 /** `risk`: a promise can be broken. `warning`: the promises hold, but a sale may go badly. */
 export type Level = 'ok' | 'warning' | 'risk';
 

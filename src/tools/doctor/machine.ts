@@ -1,5 +1,7 @@
+import { connectionCapacity } from '../../http/server.ts';
 import type { Settings } from '../../infra/settings.ts';
 import type { Finding } from './finding.ts';
+import { finding } from './finding.ts';
 
 const OLDEST_NODE = '20.19';
 
@@ -11,6 +13,9 @@ export async function* checkMachine({ DATABASE_POOL_SIZE, QUEUE_SIZE }: Settings
   yield finding(
     'machine.open_files',
     `The limit on open files allows ${connections} connections.`,
-    connections < QUEUE_SIZE && ['warning', 'A crowd would be turned away before the queue is full. Raise ulimit -Hn, or LimitNOFILE, to 65536.'],
+    connections < QUEUE_SIZE && [
+      'warning',
+      'A crowd would be turned away before the queue is full. Raise ulimit -Hn, or LimitNOFILE, to 65536.',
+    ],
   );
 }

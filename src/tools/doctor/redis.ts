@@ -1,5 +1,8 @@
+import { checkRedisWrites, connectRedis, createRedis } from '../../infra/redis/client.ts';
 import type { Settings } from '../../infra/settings.ts';
+import { SetupError } from '../../infra/setup-error.ts';
 import type { Finding } from './finding.ts';
+import { checkClock, finding } from './finding.ts';
 
 const OLDEST_VERSION = '6.2';
 const CONNECT_MS = 5000;
@@ -22,7 +25,10 @@ export async function* checkRedis({ REDIS_URL, NAMESPACE }: Settings): AsyncGene
       'redis.eviction',
       `maxmemory is ${read('maxmemory')}, and maxmemory-policy is ${policy}.`,
       Number(read('maxmemory')) > 0 &&
-        policy !== 'noeviction' && ['risk', 'In a rush it would drop places in line and spent passes. Set maxmemory-policy to noeviction.'],
+        policy !== 'noeviction' && [
+          'risk',
+          'In a rush it would drop places in line and spent passes. Set maxmemory-policy to noeviction.',
+        ],
     );
     yield await checkClock('redis', async () => {
       const [seconds, microseconds] = await redis.time();

@@ -103,7 +103,8 @@ export function AccessCodes({ path: campaignPath }: { path: string }): VNode {
               [
                 'Action',
                 ({ code, revoked }) => (
-                  <CommandButton needs="manage"
+                  <CommandButton
+                    needs="manage"
                     action={revoking}
                     ask={revoked ? `Allow ${code} again?` : `Revoke ${code}? Orders that were made with it stay.`}
                     act={() => setRevoked(code, !revoked)}

@@ -28,7 +28,8 @@ function Changes({ of: { before, after }, currency }: { of: LoggedAction; curren
     <>
       {Object.entries(after).map(([field, value]) => (
         <p key={field} class="small">
-          {inWords(field)}: {before && field in before && `${show(field, before[field], before.currency ?? currency)} → `}
+          {inWords(field)}:{' '}
+          {before && field in before && `${show(field, before[field], before.currency ?? currency)} → `}
           <b>{show(field, value, after.currency ?? currency)}</b>
         </p>
       ))}
@@ -38,7 +39,11 @@ function Changes({ of: { before, after }, currency }: { of: LoggedAction; curren
 
 /** With a `currency`, amounts are shown as money. */
 export function ActionLog({ target, actor, currency }: { target?: string; actor?: string; currency?: string }): VNode {
-  const actions = useList(list<LoggedAction>('/actions', { target, actor, sort: 'newest', limit: PAGE }), [target, actor], 5000);
+  const actions = useList(
+    list<LoggedAction>('/actions', { target, actor, sort: 'newest', limit: PAGE }),
+    [target, actor],
+    5000,
+  );
   const columns: Column<LoggedAction>[] = [
     ['When', ({ at }) => formatTime(at)],
     ['Who', (each) => each.actor],

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { Needs } from './caller.tsx';
 import { formatCount, plural } from '../shared/format.ts';
 import { useList, useLoad } from '../shared/loading.ts';
 import { go } from '../shared/page.ts';
 import { Badge, Empty, Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Campaign, campaignLink, campaignPath, list, listAll, type Sale } from './admin.ts';
+import { Needs } from './caller.tsx';
 import { usualTerms } from './campaign-terms.ts';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
 import { Field, Form } from './form.tsx';
@@ -17,9 +17,11 @@ export function CampaignsPage(): VNode {
   return (
     <>
       <Heading title="Campaigns">
-        <Needs permission="manage"><a class="button primary" href="#/campaigns/new">
-          New campaign
-        </a></Needs>
+        <Needs permission="manage">
+          <a class="button primary" href="#/campaigns/new">
+            New campaign
+          </a>
+        </Needs>
       </Heading>
       <Listed
         from={campaigns}

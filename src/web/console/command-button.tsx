@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
+import type { Permission } from '../../domain/roles.ts';
 import type { Action } from '../shared/loading.ts';
 import { Alert, type Children } from '../shared/parts.tsx';
-import type { Permission } from '../../domain/roles.ts';
 import { may } from './caller.tsx';
 import { useSettling } from './settling.ts';
 

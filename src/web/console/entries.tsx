@@ -56,7 +56,8 @@ export function EntriesPage({ query }: { query: URLSearchParams }): VNode {
                 'Action',
                 (entry) =>
                   entry.status === 'waiting' && (
-                    <CommandButton needs="serveBuyers"
+                    <CommandButton
+                      needs="serveBuyers"
                       action={action}
                       ask={`Reject the entry of ${entry.buyerId}? This cannot be undone, and the buyer cannot enter again.`}
                       act={() => reject(entry)}

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { Needs } from './caller.tsx';
 import { formatCount } from '../shared/format.ts';
 import { useList, useLoad } from '../shared/loading.ts';
 import { go } from '../shared/page.ts';
 import { Heading, Listed, Loaded } from '../shared/parts.tsx';
 import { admin, type Item, itemPath, list } from './admin.ts';
+import { Needs } from './caller.tsx';
 import { EarlierAttempt, useCreate } from './create-once.tsx';
 import { Field, Form } from './form.tsx';
 import { changesFrom } from './form-values.ts';
@@ -20,9 +20,11 @@ export function ItemsPage(): VNode {
   return (
     <>
       <Heading title="Items">
-        <Needs permission="manage"><a class="button primary" href="#/items/new">
-          New item
-        </a></Needs>
+        <Needs permission="manage">
+          <a class="button primary" href="#/items/new">
+            New item
+          </a>
+        </Needs>
       </Heading>
       <Listed from={items} empty="There are no items yet. Create one, then put it on sale.">
         {(rows) => (
@@ -60,9 +62,11 @@ export function ItemPage({ sku }: { sku: string }): VNode {
       {(shown) => (
         <>
           <Heading title={shown.name}>
-            <Needs permission="manage"><a class="button primary" href={`#/sales/new?${new URLSearchParams({ sku })}`}>
-              Put on sale
-            </a></Needs>
+            <Needs permission="manage">
+              <a class="button primary" href={`#/sales/new?${new URLSearchParams({ sku })}`}>
+                Put on sale
+              </a>
+            </Needs>
           </Heading>
           <Facts
             large
@@ -72,11 +76,15 @@ export function ItemPage({ sku }: { sku: string }): VNode {
               ['Sold', formatCount(shown.sold)],
             ]}
           />
-          <Needs permission="manage"><ItemForm item={shown} /></Needs>
-          <Needs permission="restockItems"><section class="card stack">
-            <h2>Supply</h2>
-            <Restock path={itemPath(sku)} onDone={() => item.reload()} />
-          </section></Needs>
+          <Needs permission="manage">
+            <ItemForm item={shown} />
+          </Needs>
+          <Needs permission="restockItems">
+            <section class="card stack">
+              <h2>Supply</h2>
+              <Restock path={itemPath(sku)} onDone={() => item.reload()} />
+            </section>
+          </Needs>
         </>
       )}
     </Loaded>

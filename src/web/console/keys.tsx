@@ -66,7 +66,8 @@ export function KeysPage(): VNode {
                 'Action',
                 ({ id, name, revokedAt }) =>
                   !revokedAt && (
-                    <CommandButton needs="manageKeys"
+                    <CommandButton
+                      needs="manageKeys"
                       action={action}
                       ask={`Revoke the key ${name}? This cannot be undone.`}
                       act={() => admin('POST', `/keys/${id}/revoke`).finally(() => keys.reload())}

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { Needs } from './caller.tsx';
 import { formatCount, formatOptions } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Alert, Badge, Empty, Heading, Loaded } from '../shared/parts.tsx';
 import { AccessCodes } from './access-codes.tsx';
 import { admin, type Campaign, campaignLink, campaignPath, listAll, type Sale } from './admin.ts';
+import { Needs } from './caller.tsx';
 import { CampaignReport } from './campaign-report.tsx';
 import { findDifferences } from './campaign-terms.ts';
 import { CommandButton } from './command-button.tsx';
@@ -33,21 +33,24 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
       {(shown) => (
         <>
           <Heading title={shown.title ?? shown.name}>
-            <CommandButton needs="manage"
+            <CommandButton
+              needs="manage"
               action={action}
               disabled={shown.state === 'ended'}
               act={command('PATCH', '/sales', { paused: true })}
             >
               Pause all
             </CommandButton>
-            <CommandButton needs="manage"
+            <CommandButton
+              needs="manage"
               action={action}
               disabled={shown.pausedCount === 0}
               act={command('PATCH', '/sales', { paused: false })}
             >
               Resume all
             </CommandButton>
-            <CommandButton needs="manage"
+            <CommandButton
+              needs="manage"
               action={action}
               disabled={shown.state === 'ended'}
               ask="End all sales of this campaign now? Unpaid orders can still be paid."
@@ -55,9 +58,11 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
             >
               End all
             </CommandButton>
-            <Needs permission="manage"><a class="button" href={campaignLink(name, 'edit')}>
-              Edit
-            </a></Needs>
+            <Needs permission="manage">
+              <a class="button" href={campaignLink(name, 'edit')}>
+                Edit
+              </a>
+            </Needs>
             <a class="button" href={`#/orders?${query}`}>
               Orders
             </a>
@@ -77,16 +82,24 @@ export function LiveCampaignPage({ name }: { name: string }): VNode {
           />
           <div class="row">
             <h2 class="push">Sales</h2>
-            <Needs permission="manage"><a class="button" href={campaignLink(name, 'terms')}>
-              Change all
-            </a></Needs>
-            <Needs permission="manage"><a class="button primary" href={`#/sales/new?${query}`}>
-              Add a sale
-            </a></Needs>
+            <Needs permission="manage">
+              <a class="button" href={campaignLink(name, 'terms')}>
+                Change all
+              </a>
+            </Needs>
+            <Needs permission="manage">
+              <a class="button primary" href={`#/sales/new?${query}`}>
+                Add a sale
+              </a>
+            </Needs>
           </div>
           <Loaded from={sales}>{(rows) => <SalesTable sales={rows} />}</Loaded>
-          <Needs permission="readMoney"><CampaignReport path={path} /></Needs>
-          <Needs permission="manage"><AccessCodes path={path} /></Needs>
+          <Needs permission="readMoney">
+            <CampaignReport path={path} />
+          </Needs>
+          <Needs permission="manage">
+            <AccessCodes path={path} />
+          </Needs>
         </>
       )}
     </Loaded>

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { may, Needs } from './caller.tsx';
 import { useState } from 'preact/hooks';
 import { takesEntries } from '../../domain/draw.ts';
 import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { ActionButton, Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
-import { type Audit, admin, type Pulse, type Sale, type WaitingRoom } from './admin.ts';
 import { ActionLog } from './actions.tsx';
+import { type Audit, admin, type Pulse, type Sale, type WaitingRoom } from './admin.ts';
+import { may, Needs } from './caller.tsx';
 import { CommandButton } from './command-button.tsx';
 import { EntryFigures } from './entry-figures.tsx';
 import { useFresh } from './fresh.ts';
@@ -53,7 +53,8 @@ export function LiveSalePage({ id }: { id: string }): VNode {
               <CommandButton needs="manage" action={action} disabled={!shown.paused} act={setPaused(false)}>
                 Resume
               </CommandButton>
-              <CommandButton needs="manage"
+              <CommandButton
+                needs="manage"
                 action={action}
                 disabled={shown.state === 'ended'}
                 ask="End this sale now? Unpaid orders can still be paid."
@@ -61,12 +62,16 @@ export function LiveSalePage({ id }: { id: string }): VNode {
               >
                 End
               </CommandButton>
-              <Needs permission="manage"><a class="button" href={`#${path}/edit`}>
-                Edit
-              </a></Needs>
-              <Needs permission="manage"><a class="button" href={`#/sales/new?copy=${id}`}>
-                Copy
-              </a></Needs>
+              <Needs permission="manage">
+                <a class="button" href={`#${path}/edit`}>
+                  Edit
+                </a>
+              </Needs>
+              <Needs permission="manage">
+                <a class="button" href={`#/sales/new?copy=${id}`}>
+                  Copy
+                </a>
+              </Needs>
               <a class="button" href={`#/orders?saleId=${id}`}>
                 Orders
               </a>
@@ -119,11 +124,13 @@ export function LiveSalePage({ id }: { id: string }): VNode {
           </div>
           <div class="halves">
             <AuditCard path={path} />
-            <Needs permission="manage"><section class="card stack">
-              <h2>Stock</h2>
-              <p class="soft">Units come from the item's supply.</p>
-              <Restock path={path} onDone={() => sale.reload()} />
-            </section></Needs>
+            <Needs permission="manage">
+              <section class="card stack">
+                <h2>Stock</h2>
+                <p class="soft">Units come from the item's supply.</p>
+                <Restock path={path} onDone={() => sale.reload()} />
+              </section>
+            </Needs>
           </div>
           <Needs permission="readActions">
             <h2>Action log</h2>

@@ -1,24 +1,24 @@
 import '../shared/base.css';
 import './console.css';
 import { render, type VNode } from 'preact';
-import { followPlace, options, place } from '../shared/page.ts';
 import type { Permission } from '../../domain/roles.ts';
 import { useLoad } from '../shared/loading.ts';
-import { ActionsPage } from './actions.tsx';
-import { caller, may, readCaller } from './caller.tsx';
-import { KeysPage } from './keys.tsx';
-import { StatusPage } from './pipeline.tsx';
+import { followPlace, options, place } from '../shared/page.ts';
 import { Empty, Heading, Loaded, NotFound, Shell } from '../shared/parts.tsx';
+import { ActionsPage } from './actions.tsx';
 import { isId, signIn, signOut, token, tokenRefused } from './admin.ts';
+import { caller, may, readCaller } from './caller.tsx';
 import { CampaignsPage, CampaignTermsPage, EditCampaignPage, NewCampaignPage } from './campaigns.tsx';
 import { EntriesPage } from './entries.tsx';
 import { Field, Form } from './form.tsx';
 import { ItemPage, ItemsPage, NewItemPage } from './items.tsx';
+import { KeysPage } from './keys.tsx';
 import { LiveCampaignPage } from './live-campaign.tsx';
 import { LiveSalePage } from './live-sale.tsx';
 import { OrderPage } from './order.tsx';
 import { OrdersPage } from './orders.tsx';
 import { PaymentsPage } from './payments.tsx';
+import { StatusPage } from './pipeline.tsx';
 import { EditSalePage, NewSalePage } from './sale-form.tsx';
 import { SalesPage } from './sales.tsx';
 import { WebhooksPage } from './webhooks.tsx';
@@ -54,7 +54,8 @@ function CurrentPage(): VNode {
   const name = query.get('name');
   const path = [section, id ? ':id' : part, action].filter(Boolean).join('/');
   if (!may('read')) return <StatusPage />;
-  if (!may(FORMS.test(path) ? 'manage' : (LINKS.find(([link]) => link === section)?.[2] ?? 'read'))) return <NotAllowed />;
+  if (!may(FORMS.test(path) ? 'manage' : (LINKS.find(([link]) => link === section)?.[2] ?? 'read')))
+    return <NotAllowed />;
   switch (path) {
     case 'sales':
       return <SalesPage />;
@@ -132,7 +133,10 @@ function Console(): VNode {
       </button>
     </>
   );
-  const links = LINKS.filter(([, , permission]) => may(permission)).map(([name, text]): [string, string] => [name, text]);
+  const links = LINKS.filter(([, , permission]) => may(permission)).map(([name, text]): [string, string] => [
+    name,
+    text,
+  ]);
   return (
     <Shell brand="Doorbuster" links={links} account={account}>
       {!token.value ? <SignInPage /> : staff ? <CurrentPage /> : <Loaded from={signingIn}>{() => null}</Loaded>}

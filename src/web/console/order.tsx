@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { may, Needs } from './caller.tsx';
 import { formatCount, formatTime } from '../shared/format.ts';
 import { useAction, useLoad } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { Alert, Badge, Heading, Loaded } from '../shared/parts.tsx';
-import { admin, listAll, type Refund, type ShopOrder } from './admin.ts';
 import { ActionLog } from './actions.tsx';
+import { admin, listAll, type Refund, type ShopOrder } from './admin.ts';
+import { may, Needs } from './caller.tsx';
 import { CommandButton } from './command-button.tsx';
 import { OrderHistory } from './order-history.tsx';
 import { RefundForm } from './refund-form.tsx';
@@ -60,7 +60,8 @@ export function OrderPage({ id }: { id: string }): VNode {
       {({ order, refunds }) => (
         <>
           <Heading title={`Order of ${order.itemName}`}>
-            <CommandButton needs="serveOrders"
+            <CommandButton
+              needs="serveOrders"
               action={cancelling}
               disabled={order.status !== 'paid' && order.status !== 'unpaid'}
               ask={cancelQuestion(order)}
@@ -70,7 +71,9 @@ export function OrderPage({ id }: { id: string }): VNode {
             </CommandButton>
           </Heading>
           <Alert problem={cancelling.problem} />
-          <Needs permission="readMoney"><UnmatchedNotice orderId={id} /></Needs>
+          <Needs permission="readMoney">
+            <UnmatchedNotice orderId={id} />
+          </Needs>
           <p role="status">
             <Badge code={order.status} />
           </p>

@@ -28,7 +28,8 @@ function RefundActions({ refund, action, onChange }: Commands & { refund: Refund
           Send again
         </CommandButton>
       )}{' '}
-      <CommandButton needs="recordPayments"
+      <CommandButton
+        needs="recordPayments"
         action={action}
         ask={`Has ${paymentId} been paid back? This cannot be undone.`}
         act={send('complete')}

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { may, Needs } from './caller.tsx';
 import { formatCount, formatSaleName, formatTime } from '../shared/format.ts';
 import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
 import { go, options } from '../shared/page.ts';
 import { Badge, Heading, Listed } from '../shared/parts.tsx';
 import { api, list, type Sale } from './admin.ts';
+import { may, Needs } from './caller.tsx';
 import { Field, Form } from './form.tsx';
 import { StatusNotices, useStatus } from './status.tsx';
 import { Table } from './table.tsx';
@@ -17,12 +17,16 @@ export function SalesPage(): VNode {
   return (
     <>
       <Heading title="Sales">
-        <Needs permission="manage"><a class="button primary" href="#/sales/new">
-          New sale
-        </a></Needs>
+        <Needs permission="manage">
+          <a class="button primary" href="#/sales/new">
+            New sale
+          </a>
+        </Needs>
       </Heading>
       <StatusNotices status={status.value} />
-      <Needs permission="readMoney"><UnmatchedNotice /></Needs>
+      <Needs permission="readMoney">
+        <UnmatchedNotice />
+      </Needs>
       <Listed from={sales} empty="There are no sales yet.">
         {(rows) => (
           <Table

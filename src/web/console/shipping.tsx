@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { addressText } from '../../domain/shipping.ts';
 import type { ShopOrder } from './admin.ts';
 import { may } from './caller.tsx';
-import { Facts } from './table.tsx';
 import { Field, Form, SECOND_BUTTON } from './form.tsx';
 import { changesFrom } from './form-values.ts';
+import { Facts } from './table.tsx';
 
 const LABELS = {
   name: 'Recipient',

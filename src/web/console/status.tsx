@@ -31,8 +31,8 @@ export function StatusNotices({ status }: { status: Status | undefined }): VNode
       ))}
       {status.webhooksPausedAt && (
         <p class="notice warn" role="alert">
-          <b>Webhooks are paused</b> since {formatTime(status.webhooksPausedAt)}, as the receiver answered 410. No event is lost.{' '}
-          <a href="#/webhooks">See the webhooks</a>
+          <b>Webhooks are paused</b> since {formatTime(status.webhooksPausedAt)}, as the receiver answered 410. No event
+          is lost. <a href="#/webhooks">See the webhooks</a>
         </p>
       )}
       {locked.length > 0 && (

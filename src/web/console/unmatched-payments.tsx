@@ -54,7 +54,8 @@ export function UnmatchedPayments(props: { saleId: string | undefined; action: A
               [
                 'Action',
                 (payment) => (
-                  <CommandButton needs="serveOrders"
+                  <CommandButton
+                    needs="serveOrders"
                     action={action}
                     ask={`Is ${payment.paymentId}, of ${formatPayment(payment)}, to be paid back? It can then pay for no order.`}
                     act={() => makeDue(payment.id)}

@@ -24,7 +24,11 @@ export function WebhooksPage(): VNode {
           Send them again now
         </CommandButton>
         {status.value?.webhooksPausedAt && (
-          <CommandButton needs="manage" action={action} act={() => admin('POST', '/webhooks/resume').finally(() => status.reload())}>
+          <CommandButton
+            needs="manage"
+            action={action}
+            act={() => admin('POST', '/webhooks/resume').finally(() => status.reload())}
+          >
             Resume webhooks
           </CommandButton>
         )}

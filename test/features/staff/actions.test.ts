@@ -20,7 +20,9 @@ describe('the action log', () => {
       [name, { price: 18_900 }, { price: 189 }],
       [name, { price: 189 }, { price: 18_900 }],
     ]);
-    expect((await shop.read(`/actions?${new URLSearchParams({ actor: name, sort: 'newest', limit: '1' })}`)).data).to.deep.equal([changes[1]]);
+    expect(
+      (await shop.read(`/actions?${new URLSearchParams({ actor: name, sort: 'newest', limit: '1' })}`)).data,
+    ).to.deep.equal([changes[1]]);
   });
 
   it('is written with the change, or neither is', async () => {
@@ -44,7 +46,12 @@ describe('the action log', () => {
     await shop.admin('POST', `${campaign.path}/end`);
     expect(await namesIn(sku)).to.deep.equal(['createItem', 'changeItem', 'restockItem']);
     expect(await namesIn(id)).to.deep.equal(['createSale', 'restockSale', 'changeCampaignSales', 'endCampaign']);
-    expect(await namesIn(campaign.name)).to.deep.equal(['createCampaign', 'changeCampaign', 'addAccessCodes', 'changeAccessCode']);
+    expect(await namesIn(campaign.name)).to.deep.equal([
+      'createCampaign',
+      'changeCampaign',
+      'addAccessCodes',
+      'changeAccessCode',
+    ]);
     expect(JSON.stringify(await logOf(campaign.name))).not.to.include('SECRET');
   });
 

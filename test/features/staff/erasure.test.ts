@@ -30,25 +30,40 @@ describe("a buyer's data", () => {
     await Promise.all([deliver(order, { name: `first ${mark}` }), deliver(neighbour, { name: 'Neighbour' })]);
     await shop.admin('PATCH', `/orders/${order.id}`, { shipping: { name: `second ${mark}` }, shopMetadata: { mark } });
     await shop.refund(order, { amount: 100, reason: 'chargeback' });
-    bodyOf(await campaigns.cancel(await campaigns.buyCart((await campaigns.open({}, {}, {})).sales, { buyer, key: mark })));
+    bodyOf(
+      await campaigns.cancel(await campaigns.buyCart((await campaigns.open({}, {}, {})).sales, { buyer, key: mark })),
+    );
     const entry = await entries.enter((await entries.soldOut()).sale, { buyer, json: { metadata: { mark } } });
     await shop.sql(
       "INSERT INTO webhook_deliveries (position, type, subject, snapshot, happened_at) VALUES (1, 'order.paid', ?, ?, NOW())",
       order.id,
       JSON.stringify({ shipping: { name: mark } }),
     );
-    expect(await tablesWith(mark)).to.have.members(['actions', 'carts', 'entries', 'events', 'orders', 'webhook_deliveries']);
+    expect(await tablesWith(mark)).to.have.members([
+      'actions',
+      'carts',
+      'entries',
+      'events',
+      'orders',
+      'webhook_deliveries',
+    ]);
 
     const held = await exportOf(buyer);
     const counts = ['orders', 'entries', 'payments', 'refunds'].map((name) => held[name].length);
     expect(counts).to.deep.equal([3, 1, 1, 1]);
-    for (const part of [held.events, held.actions]) expect(JSON.stringify(part)).to.include(`first ${mark}`).and.not.include('Neighbour');
+    for (const part of [held.events, held.actions])
+      expect(JSON.stringify(part)).to.include(`first ${mark}`).and.not.include('Neighbour');
 
     expect(bodyOf(await erase(buyer))).to.deep.equal({ orders: 3, carts: 1, entries: 1, events: 5, actions: 2 });
     expect(await tablesWith(mark)).to.deep.equal([]);
     expect((await exportOf(buyer)).orders).to.be.empty;
     expect(bodyOf(await erase(buyer))).to.include({ orders: 0 });
-    expect(await shop.read(`/orders/${order.id}`)).to.include({ status: 'shipped', amountPaid: 1999, amountRefunded: 100, shipping: null });
+    expect(await shop.read(`/orders/${order.id}`)).to.include({
+      status: 'shipped',
+      amountPaid: 1999,
+      amountRefunded: 100,
+      shipping: null,
+    });
     expect((await shop.read(`/entries/${entry.id}`)).status).to.equal('withdrawn');
     expect(await shop.eventsOf(order)).to.have.length(6);
     expect((await shop.eventsOf(neighbour)).at(-1).data.shipping).to.deep.equal({ name: 'Neighbour' });
@@ -94,7 +109,9 @@ describe("a buyer's data", () => {
     const before = await entries.ask(line, { buyer });
     bodyOf(await erase(buyer));
 
-    expect((await entries.ask(line, { buyer })).status).to.equal(before.status).and.not.equal(201);
+    expect((await entries.ask(line, { buyer })).status)
+      .to.equal(before.status)
+      .and.not.equal(201);
     bodyOf(await shop.cancel(await shop.buy(sale, { buyer })));
     expectProblem(await shop.order(sale, { buyer }), 409, 'too_many_abandoned');
     expectProblem(await shop.pay(expired, { shipping: { name: buyer } }), 409, 'refund_due');
@@ -111,6 +128,8 @@ describe("a buyer's data", () => {
     bodyOf(await shop.admin('POST', `${campaign.path}/end`));
     // A worker prunes as it starts, and then each minute.
     await shop.start({ role: 'worker' });
-    await eventually(async () => expect([...(await tablesWith(person)), ...(await tablesWith(pseudonym))]).to.deep.equal([]));
+    await eventually(async () =>
+      expect([...(await tablesWith(person)), ...(await tablesWith(pseudonym))]).to.deep.equal([]),
+    );
   });
 });

@@ -20,9 +20,13 @@ const KEYS = words('createKey listKeys revokeKey');
 const ALLOWED: Record<string, (operation: string) => boolean> = {
   owner: () => true,
   manager: (operation) => !KEYS.includes(operation),
-  support: (operation) => [...READ, ...MONEY, ...SERVE, ...words('listActions shipOrder changeOrder rejectEntry exportBuyer')].includes(operation),
+  support: (operation) =>
+    [...READ, ...MONEY, ...SERVE, ...words('listActions shipOrder changeOrder rejectEntry exportBuyer')].includes(
+      operation,
+    ),
   warehouse: (operation) => [...READ, ...words('shipOrder changeOrder restockItem')].includes(operation),
-  payments: (operation) => [...READ, ...MONEY, ...SERVE, ...words('payOrder payCart completeRefund')].includes(operation),
+  payments: (operation) =>
+    [...READ, ...MONEY, ...SERVE, ...words('payOrder payCart completeRefund')].includes(operation),
   viewer: (operation) => [...READ, ...MONEY, 'listActions'].includes(operation),
   metrics: (operation) => MONITOR.includes(operation),
 };
@@ -53,13 +57,21 @@ describe('keys', () => {
   it('work on every instance at once, are stored hashed, and end everywhere when revoked', async () => {
     const { id, name, token } = await shop.key('viewer');
     for (const via of shop.instances) expect(bodyOf(await me(token, via))).to.deep.equal({ name, role: 'viewer' });
-    const stored = JSON.stringify([await shop.sql('SELECT * FROM staff_keys'), await shop.sql('SELECT * FROM actions'), await shop.read('/keys')]);
+    const stored = JSON.stringify([
+      await shop.sql('SELECT * FROM staff_keys'),
+      await shop.sql('SELECT * FROM actions'),
+      await shop.read('/keys'),
+    ]);
     expect(stored).to.include(id).and.not.include(token.slice(4));
     expectProblem(await shop.admin('POST', '/keys', { name: ` ${name} `, role: 'owner' }), 409, 'already_exists');
 
     const revoked = bodyOf(await shop.admin('POST', `/keys/${id}/revoke`));
     expect(bodyOf(await shop.admin('POST', `/keys/${id}/revoke`))).to.deep.equal(revoked);
-    await Promise.all(shop.instances.map((via) => eventually(async () => expectProblem(await me(token, via), 401, 'unauthorized'), 5000)));
+    await Promise.all(
+      shop.instances.map((via) =>
+        eventually(async () => expectProblem(await me(token, via), 401, 'unauthorized'), 5000),
+      ),
+    );
     await shop.key('viewer', { name });
   });
 
@@ -71,9 +83,13 @@ describe('keys', () => {
 
   it('refuse bad input, and tokens that are no key', async () => {
     expectInvalid(await shop.admin('POST', '/keys', { name: '', role: 'root' }), 'name', 'role');
-    expectInvalid(await shop.admin('POST', '/keys', { name: 'old', role: 'viewer', expiresAt: secondsFromNow(-5) }), 'expiresAt');
+    expectInvalid(
+      await shop.admin('POST', '/keys', { name: 'old', role: 'viewer', expiresAt: secondsFromNow(-5) }),
+      'expiresAt',
+    );
     expectProblem(await shop.admin('POST', '/keys', { name: 'ADMIN_TOKEN', role: 'viewer' }), 409, 'already_exists');
-    for (const token of [`dbk_${'0'.repeat(64)}`, tokenFor('buyer', { role: 'owner' })]) expectProblem(await me(token), 401, 'unauthorized');
+    for (const token of [`dbk_${'0'.repeat(64)}`, tokenFor('buyer', { role: 'owner' })])
+      expectProblem(await me(token), 401, 'unauthorized');
   });
 
   it('keep the status and the metrics, and nothing else, while MySQL is down', async () => {
@@ -81,7 +97,11 @@ describe('keys', () => {
     const proxy = await shop.proxy('DATABASE_URL');
     const via = await shop.start({ DATABASE_URL: proxy.url });
     proxy.breakAll('cut');
-    await eventually(async () => expect((await shop.admin('GET', '/sales', undefined, { token, via })).body.detail).to.include('key cannot be checked'));
+    await eventually(async () =>
+      expect((await shop.admin('GET', '/sales', undefined, { token, via })).body.detail).to.include(
+        'key cannot be checked',
+      ),
+    );
     expect(bodyOf(await shop.admin('GET', '/status', undefined, { token, via })).servers.mysql).to.equal('down');
     expect(bodyOf(await shop.call('GET', '/metrics', { token, via }))).to.include('server="mysql"} 0');
     await via.kill();

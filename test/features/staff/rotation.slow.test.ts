@@ -37,7 +37,8 @@ function withReceiver(test: (shop: Deployment, receiver: Receiver) => Promise<vo
   };
 }
 
-const untilPaused = (shop: Deployment) => eventually(async () => expect((await shop.read('/status')).webhooksPausedAt).to.be.a('string'));
+const untilPaused = (shop: Deployment) =>
+  eventually(async () => expect((await shop.read('/status')).webhooksPausedAt).to.be.a('string'));
 
 describe('Rotation, and what a receiver can ask for', () => {
   together(
@@ -46,7 +47,8 @@ describe('Rotation, and what a receiver can ask for', () => {
       async 'takes tokens of the current and the previous JWT_SECRET, and no other'(shop) {
         const next = 'the-next-secret-of-this-test';
         await shop.start({ JWT_SECRET: next, JWT_SECRET_PREVIOUS: JWT_SECRET });
-        const ask = (key: string, exp = Date.now() / 1000 + 60) => shop.call('GET', '/v1/orders', { token: createSigner({ key })({ sub: 'buyer', exp: Math.floor(exp) }) });
+        const ask = (key: string, exp = Date.now() / 1000 + 60) =>
+          shop.call('GET', '/v1/orders', { token: createSigner({ key })({ sub: 'buyer', exp: Math.floor(exp) }) });
         for (const key of [next, JWT_SECRET]) bodyOf(await ask(key));
         expectProblem(await ask('neither-of-the-two-secrets'), 401, 'unauthorized');
         expectProblem(await ask(JWT_SECRET, 1000), 401, 'unauthorized');
@@ -70,9 +72,13 @@ describe('Rotation, and what a receiver can ask for', () => {
         for (const [index, wait] of ['1000', new Date(Date.now() + 1_000_000).toUTCString()].entries()) {
           receiver.answer = [429, { 'retry-after': wait }];
           await atOnce(10, () => shop.buy(sale));
-          await eventually(async () => expect((await shop.read('/failing-webhooks')).data).to.have.length(10 * index + 10));
+          await eventually(async () =>
+            expect((await shop.read('/failing-webhooks')).data).to.have.length(10 * index + 10),
+          );
         }
-        const waits = (await shop.read('/failing-webhooks')).data.map(({ nextAttemptAt }) => (Date.parse(nextAttemptAt) - Date.now()) / 1000);
+        const waits = (await shop.read('/failing-webhooks')).data.map(
+          ({ nextAttemptAt }) => (Date.parse(nextAttemptAt) - Date.now()) / 1000,
+        );
         for (const seconds of waits) expect(seconds).to.be.within(900, 1200);
         expect(Math.max(...waits) - Math.min(...waits)).to.be.above(50);
       }),
