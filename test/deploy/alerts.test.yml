@@ -101,3 +101,31 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: The shop's receiver keeps failing. See Webhooks in the console.
+  - name: Stripe fails, webhooks are paused, and events wait
+    interval: 1m
+    input_series:
+      - { series: 'doorbuster_stripe_calls_total{result="failed"}', values: 0x10 1+1x30 }
+      - { series: doorbuster_webhooks_paused, values: 0x10 1x30 }
+      - { series: doorbuster_broker_events_lag_seconds, values: 0x10 60+60x30 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: DoorbusterStripeFailing, exp_alerts: [] }
+      - { eval_time: 10m, alertname: DoorbusterWebhooksPaused, exp_alerts: [] }
+      - { eval_time: 15m, alertname: DoorbusterBrokerEventsBehind, exp_alerts: [] }
+      - eval_time: 30m
+        alertname: DoorbusterStripeFailing
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Calls to Stripe keep failing, so buyers may be unable to pay. The log has the reason.
+      - eval_time: 30m
+        alertname: DoorbusterWebhooksPaused
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: The shop's receiver answered 410. Resume the webhooks in the console.
+      - eval_time: 30m
+        alertname: DoorbusterBrokerEventsBehind
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Events do not reach the broker. None is lost, and the workers' log has the reason.
