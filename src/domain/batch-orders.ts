@@ -22,7 +22,7 @@ export interface LockedOrders {
 
 /** A code's use comes back only when all the orders have ended and no money was paid. */
 function holdsCodeUse(orders: readonly Order[]): boolean {
-  return orders.some(({ status, paymentId }) => isLive(status) || paymentId !== null);
+  return orders.some(({ status, paidAt, paymentId }) => isLive(status) || (paidAt !== null && paymentId !== null));
 }
 
 /** Keeps the batch's orders up to date as they change, and moves their units, limits and codes with them. */

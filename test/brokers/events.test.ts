@@ -23,8 +23,8 @@ describe('Events on the broker', () => {
       const { proxy } = await sharedRocketMq();
       try {
         await eventually(() => expect(printed).to.include('Reading'));
-        const sale = await shop.sale({ quantity: 60 });
-        const orders = await atOnce(60, () => eventually(() => shop.buy(sale)));
+        const sale = await shop.sale({ quantity: 80 });
+        const orders = await atOnce(80, () => eventually(() => shop.buy(sale)));
         await Promise.all(orders.slice(0, 30).map((order) => shop.pay(order)));
         const linesOf = (paid) => paid.map(({ id }) => `order.paid ${id}: 1 of ${sale.sku}`);
         await eventually(() =>

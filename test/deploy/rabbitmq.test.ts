@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { parseEnv } from 'node:util';
 import { connect as connectAmqp } from 'amqplib';
 import { expect } from 'chai';
@@ -154,6 +155,8 @@ describe('RabbitMQ', function () {
   it('keeps confirmed messages through kill -9, and its clients come back', async () => {
     const namespace = takeNamespace();
     const producer = await connect(server.url, namespace, []);
+    // RabbitMQ 3.10 saves its list of quorum queues a moment after one is made, and cannot recover one that it lacks.
+    await delay(3000);
     await publish(producer, 'before');
     process.kill(server.pid, 'SIGKILL');
     await server.exited;

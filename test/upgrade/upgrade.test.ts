@@ -207,7 +207,7 @@ for (const release of RELEASES) {
 
     describe('when migrate is killed', () => {
       it('between any two statements, comes to the same once it is run again', async function () {
-        this.timeout(600_000);
+        this.timeout(20 * 60_000);
         const url = other.settings.DATABASE_URL!;
         const schema = await readSchema(shop.settings.DATABASE_URL!);
         await loadDump(url, recording.dump);

@@ -15,9 +15,15 @@ export async function createOnce(
 ): Promise<string | Refusal> {
   if (creationKey.key === '') return create();
   const requestHash = hash('sha256', JSON.stringify(request));
-  const earlier = await readCreation(session, creationKey);
-  if (earlier) return earlier.requestHash === requestHash ? earlier.recordId : new Refusal('key_reused');
+  async function findEarlier(): Promise<string | Refusal | undefined> {
+    const earlier = await readCreation(session, creationKey);
+    return earlier && (earlier.requestHash === requestHash ? earlier.recordId : new Refusal('key_reused'));
+  }
+  const earlier = await findEarlier();
+  if (earlier) return earlier;
   const recordId = await create();
-  if (typeof recordId === 'string') await insertCreation(session, { ...creationKey, requestHash, recordId });
+  // The record that stands in the way may be that of a repeat, which has committed since the key was looked up.
+  if (recordId instanceof Refusal) return (await findEarlier()) ?? recordId;
+  await insertCreation(session, { ...creationKey, requestHash, recordId });
   return recordId;
 }

@@ -8,6 +8,7 @@ import {
   type Endpoints,
   FilterExpression,
   MessageIdFactory,
+  type MessageOptions,
   type MessageQueue,
   type MessageView,
   Producer,
@@ -20,7 +21,6 @@ import definitions from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/definit
 import grpcService from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_grpc_pb.js';
 import messages from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_pb.js';
 import { logThrottled } from '../log.ts';
-import type { EventMessage } from './broker.ts';
 import { DELIVERY_SIZE } from './broker.ts';
 import { AdvertisedAddressError } from './rocketmq-setup.ts';
 
@@ -143,7 +143,7 @@ export class PatchedProducer extends patched(Producer) {
   }
 
   /** One call for them all, where the library makes one for each message. */
-  async sendBatch(topic: string, batch: EventMessage[]): Promise<void> {
+  async sendBatch(topic: string, batch: Pick<MessageOptions, 'tag' | 'keys' | 'body'>[]): Promise<void> {
     const writable = (await this.getRouteData(topic)).messageQueues.filter(({ permission }) =>
       WRITABLE.has(permission),
     );
@@ -151,13 +151,8 @@ export class PatchedProducer extends patched(Producer) {
     if (!queue) throw new Error(`No broker lets ${topic} be written`);
     const settings = this.publishingSettings;
     const request = new messages.SendMessageRequest();
-    for (const { type, key, body } of batch) {
-      const message = new PublishingMessage(
-        { topic, tag: type, keys: [key], body: Buffer.from(body) },
-        settings,
-        false,
-      );
-      request.addMessages(message.toProtobuf(this.namespace, queue));
+    for (const each of batch) {
+      request.addMessages(new PublishingMessage({ topic, ...each }, settings, false).toProtobuf(this.namespace, queue));
     }
     const reply = await this.rpcClientManager.sendMessage(queue.broker.endpoints, request, this.requestTimeout);
     for (const each of [reply, ...reply.getEntriesList()]) StatusChecker.check(each.getStatus()?.toObject());

@@ -1,3 +1,4 @@
+import { groupBy } from '../../domain/maps.ts';
 import type { EventMessage, EventPublisher } from './broker.ts';
 import { ReconnectingClient } from './reconnecting-client.ts';
 import { isThrottling } from './rocketmq.ts';
@@ -7,13 +8,31 @@ import { connectionOf, explainFailedStart, topicError } from './rocketmq-setup.t
 /** A broker takes 4 MB in one call, and a character has up to three bytes. */
 const BATCH_CHARACTERS = 1_000_000;
 
-function* batchesOf(messages: EventMessage[]): Generator<EventMessage[]> {
-  for (let rest = messages; rest.length > 0; ) {
+/** Fewer events of one type than this go one by one. */
+const SMALLEST_BATCH = 16;
+
+type Message = Parameters<PatchedProducer['sendBatch']>[1][number];
+
+function toMessage({ type, key, body }: EventMessage): Message {
+  return { tag: type, keys: [key], body: Buffer.from(body) };
+}
+
+/**
+ * RocketMQ's proxy puts the tag and the key of a batch's first message on all the others. So a batch is of one type, and
+ * begins with a message that has no key. That is a repeat of an event which has gone ahead by itself, with its key.
+ * Each round is a list of batches that may be sent at once.
+ */
+function* roundsOf(ofOneType: EventMessage[]): Generator<Message[][]> {
+  for (let rest = ofOneType; rest.length > 0; ) {
     let characters = 0;
     const tooMany = rest.findIndex(({ body }) => (characters += body.length) > BATCH_CHARACTERS);
-    const size = tooMany < 0 ? rest.length : Math.max(1, tooMany);
-    yield rest.slice(0, size);
-    rest = rest.slice(size);
+    const [first, ...others] = rest.slice(0, tooMany < 0 ? rest.length : Math.max(1, tooMany)).map(toMessage) as [
+      Message,
+      ...Message[],
+    ];
+    rest = rest.slice(1 + others.length);
+    yield [[first]];
+    yield others.length < SMALLEST_BATCH ? others.map((each) => [each]) : [[{ ...first, keys: [] }, ...others]];
   }
 }
 
@@ -36,7 +55,11 @@ export function eventPublisher(url: URL, topic: string): EventPublisher {
   return {
     connect: (signal) => link.open(signal),
     async publish(messages) {
-      for (const batch of batchesOf(messages)) await link.use((producer) => producer.sendBatch(topic, batch));
+      for (const ofOneType of groupBy(messages, ({ type }) => type).values()) {
+        for (const round of roundsOf(ofOneType)) {
+          await link.use((producer) => Promise.all(round.map((batch) => producer.sendBatch(topic, batch))));
+        }
+      }
     },
     close: () => link.close(),
   };

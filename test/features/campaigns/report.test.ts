@@ -5,7 +5,7 @@ import { tokenFor } from '../../support/tokens.ts';
 
 describe("a campaign's report", () => {
   const { shop, campaigns } = useCampaigns({ instances: 1 });
-  const NONE = { unpaid: 0, paid: 0, shipped: 0, received: 0, cancelled: 0, expired: 0 };
+  const NONE = { unpaid: 0, paid: 0, shipped: 0, received: 0, cancelled: 0, expired: 0, refunded: 0 };
 
   it('counts units, revenue and refunds, for each sale and in all', async () => {
     const { sales, path } = await campaigns.open(
@@ -111,7 +111,7 @@ describe("a campaign's report", () => {
       csv
         .trim()
         .split('\r\n')
-        .map((row) => row.split(',').at(-1)),
+        .map((row) => row.split(',')[21]),
     ).to.deep.equal(['"cartId"', '', `"${cart.id}"`, `"${cart.id}"`]);
   });
 });

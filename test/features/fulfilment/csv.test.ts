@@ -10,6 +10,11 @@ import { eventually } from '../../support/wait.ts';
 
 const MANY = 4500;
 const FORMULA = /^[\s"]*[-=+@＝]/;
+const EMPTY_CELLS = Object.fromEntries(
+  'cartId shippingName shippingAddress shippingPhone shippingEmail carrier trackingNumber trackingUrl'
+    .split(' ')
+    .map((name) => [name, '']),
+);
 const NEXT_PAGE = [/from orders/, /`id` > /];
 
 describe('Orders as CSV', () => {
@@ -66,7 +71,8 @@ describe('Orders as CSV', () => {
       name,
       `${(value as any) ?? ''}`,
     ]);
-    expect(await rows('paymentId=pay-1')).to.deep.equal([{ ...Object.fromEntries(cells), cartId: '' }]);
+    const { shipping: _, ...fields } = Object.fromEntries(cells);
+    expect(await rows('paymentId=pay-1')).to.deep.equal([{ ...fields, ...EMPTY_CELLS }]);
     expectInvalid(await download('status=lost'), 'status');
   });
 
@@ -82,7 +88,7 @@ describe('Orders as CSV', () => {
     for (const query of ['buyerId=nobody', 'paymentId=none']) {
       const answer = await download(query);
       expect(answer.headers['content-type']).to.equal('text/csv; charset=utf-8');
-      expect(bodyOf(answer)).to.match(/^"id",[^\n]*"expiredAt","shopMetadata","cartId"\r\n$/);
+      expect(bodyOf(answer)).to.match(/^"id",[^\n]*"expiredAt","shopMetadata","cartId",[^\n]*"trackingUrl"\r\n$/);
     }
     const bytes = Buffer.from(await (await beginDownload()).arrayBuffer());
     expect(bytes.toString('hex', 0, 3)).to.equal('efbbbf');
