@@ -105,7 +105,9 @@ export class OrderChanges {
 
   /** `order` is undefined where the payment names one that does not exist. */
   refundEvent(type: EventType, refund: StoredRefund, order: Order | undefined): void {
-    this.#event(type, order ?? refund.orderId, { refund: toRefund(refund) });
+    // A shop may pay back whatever an event has as its `refund`, so only one that is due goes by that name.
+    const field = type === 'payment.refund_due' ? 'refund' : 'changedRefund';
+    this.#event(type, order ?? refund.orderId, { [field]: toRefund(refund) });
   }
 
   unmatched(payment: StoredPayment, order: Order | undefined): void {

@@ -14,7 +14,11 @@ const JWKS = { JWT_SECRET: '', JWKS_URL: 'https://login.example.com/keys', JWT_I
 
 describe("The shop's settings", () => {
   const mistakes: [valid: object, name: string, values: string[]][] = [
-    [WEBHOOKS, 'WEBHOOK_URL', ['shop.example.com/events', 'ftp://shop.example.com', 'https://me:pw@shop.example.com']],
+    [
+      WEBHOOKS,
+      'WEBHOOK_URL',
+      ['shop.example.com/events', 'ftp://shop.example.com', 'https://me:100%@shop.example.com'],
+    ],
     [WEBHOOKS, 'WEBHOOK_SECRET', ['', 'whsec_', 'whsec_c2hvcnQ=', 'a long pass phrase that is not base64 at all']],
     [JWKS, 'JWKS_URL', ['login.example.com/keys', 'keys.json']],
     [JWKS, 'JWT_ISSUER', ['']],

@@ -23,7 +23,12 @@ export interface FeedEvent {
 }
 
 /** Only the `id` of the order, where a payment names one that does not exist. */
-type OrderEventData = Partial<OperatorOrder> & { id: string; refund?: Refund | undefined; payment?: Payment };
+type OrderEventData = Partial<OperatorOrder> & {
+  id: string;
+  refund?: Refund | undefined;
+  changedRefund?: Refund;
+  payment?: Payment;
+};
 
 const NOT_SHIPPED = { shippedAt: null, receivedAt: null, cancelledAt: null };
 const NOT_PAID = { ...NOT_SHIPPED, paymentId: null, paidAt: null };

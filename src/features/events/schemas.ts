@@ -5,7 +5,11 @@ import { entryDetailsSchema } from '../entries/schemas.ts';
 import { orderSchema, shopMetadataSchema } from '../ordering/schemas.ts';
 import { paymentSchema, refundSchema } from '../payments/schemas.ts';
 
-const ofPayment = { refund: refundSchema.optional(), payment: paymentSchema.optional() };
+const ofPayment = {
+  refund: refundSchema.optional().describe('Only in `payment.refund_due`.'),
+  changedRefund: refundSchema.optional().describe('In the other events of a refund. Do not pay it back.'),
+  payment: paymentSchema.optional(),
+};
 
 const eventData = z.union([
   orderSchema.extend({ shopMetadata: shopMetadataSchema.optional(), ...ofPayment }),

@@ -120,6 +120,11 @@ describe('adjustments, refunds and returns', () => {
     expect(bodyOf(await shop.refund(order, { amount: 3495, reason: 'chargeback' }), 201).status).to.equal('refunded');
     expect(bodyOf(await shop.transition('cancel', order))).to.include({ amountRefunded: 3495, amountRefundPending: 0 });
     expect(await refundsOf(order)).to.have.length(1);
+    const events = await shop.eventsOf(order);
+    expect(events.filter(({ data }) => data.refund)).to.be.empty;
+    expect(events.find(({ type }) => type === 'payment.refunded').data.changedRefund).to.include({
+      reason: 'chargeback',
+    });
   });
 
   it('makes one refund for a key, and never more than the payment, however requests race', async () => {

@@ -98,9 +98,10 @@ describe('every payment that is reported', () => {
       const [payment] = await listed(`paymentId=${paymentId}`);
       for (const answer of await atOnce(3, () => refund(payment))) expect(bodyOf(answer).status).to.equal('refund_due');
       expect(await refundsOf(shop, order)).to.have.lengthOf(1);
-      expect((await refundsOf(shop, order))[0]).to.include({ id: payment.id, amount: 1, reason: 'unmatched' });
+      const [due] = await refundsOf(shop, order);
+      expect(due).to.include({ paymentId, amount: 1, reason: 'unmatched' });
       expectProblem(await shop.pay(order, { paymentId }), 409, 'refund_due');
-      bodyOf(await shop.admin('POST', `/refunds/${payment.id}/complete`));
+      bodyOf(await shop.admin('POST', `/refunds/${due.id}/complete`));
       expect(bodyOf(await refund(payment)).status).to.equal('refunded');
       expect((await paymentEvents()).map(({ type }) => type)).to.deep.equal([
         'payment.unmatched',
