@@ -39,7 +39,7 @@ describe("The operator's console", () => {
     browser.cleanly(async () => {
       const page = await browser.open(`${origin()}/admin`, { ...PHONE, expects: /status of 401/ });
       await submit(page, 'Sign in', { "Operator's token": 'not-the-token' });
-      await page.getByRole('alert').getByText("That is not this service's ADMIN_TOKEN.").waitFor();
+      await page.getByRole('alert').getByText("That is not this service's ADMIN_TOKEN").waitFor();
       await expectAccessible(page);
 
       await submit(page, 'Sign in', { "Operator's token": ADMIN_TOKEN });
@@ -139,7 +139,7 @@ describe("The operator's console", () => {
       await expectAccessible(page);
       const meanwhile = await shop.change(sale, { limitPerBuyer: 3 });
       await submit(page, 'Save', { 'Sale price': '$25' });
-      await page.getByText('$25.00').waitFor();
+      await page.getByText('$25.00').first().waitFor();
       expect(await shop.read(`/sales/${sale.id}`)).to.deep.equal({
         ...meanwhile,
         price: 2500,
