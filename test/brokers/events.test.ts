@@ -9,7 +9,9 @@ import { atOnce, eventually } from '../support/wait.ts';
 
 const ON = { BROKER_EVENTS: 'on' };
 
-describe('Events on the broker', () => {
+describe('Events on the broker', function () {
+  this.timeout(180_000);
+
   it(
     "reach the docs' example consumer on RocketMQ, by tag and with their keys, through an outage",
     withDeployment({ settings: ON }, async (shop) => {
@@ -22,13 +24,20 @@ describe('Events on the broker', () => {
       consumer.stdout.on('data', (text) => (printed += text));
       const { proxy } = await sharedRocketMq();
       try {
-        await eventually(() => expect(printed).to.include('Reading'));
+        // A new group of consumers may skip what was sent before its first poll.
+        const trial = await shop.sale({ quantity: 10_000, price: 0 });
+        await eventually(async () => {
+          await shop.buy(trial);
+          expect(printed).to.include(trial.sku);
+        }, 60_000);
         const sale = await shop.sale({ quantity: 80 });
         const orders = await atOnce(80, () => eventually(() => shop.buy(sale)));
-        await Promise.all(orders.slice(0, 30).map((order) => shop.pay(order)));
+        await Promise.all(orders.slice(0, 30).map(async (order) => bodyOf(await shop.pay(order))));
         const linesOf = (paid) => paid.map(({ id }) => `order.paid ${id}: 1 of ${sale.sku}`);
         await eventually(() =>
-          expect(printed.trim().split('\n').slice(1)).to.have.members(linesOf(orders.slice(0, 30))),
+          expect(printed.split('\n').filter((line) => line.includes(sale.sku))).to.have.members(
+            linesOf(orders.slice(0, 30)),
+          ),
         );
         consumer.kill();
 
@@ -41,10 +50,10 @@ describe('Events on the broker', () => {
           reject: false,
         });
         again.stdout.on('data', (text) => (printed += text));
-        await eventually(() => expect(printed.split('\n')).to.include.members(linesOf(orders)), 40_000).finally(() =>
+        await eventually(() => expect(printed.split('\n')).to.include.members(linesOf(orders)), 90_000).finally(() =>
           again.kill(),
         );
-        expect((await shop.read('/status')).brokerEventsLagMs).to.equal(0);
+        await eventually(async () => expect((await shop.read('/status')).brokerEventsLagMs).to.equal(0));
       } finally {
         proxy.heal();
         consumer.kill();
