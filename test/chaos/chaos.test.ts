@@ -29,7 +29,7 @@ describe('a chaos run', () => {
     expect(report.log.ordersBesideLocks).to.be.above(0);
     expect(report.log.carts.counts).to.include.keys('ordered', 'pay: done', 'cancelAsBuyer: done');
     expect(events.counts).to.include.keys('entry.created', 'entry.won', 'entry.lost');
-    expect(report.log.stripeCents.repaid).to.be.above(0);
+    expect(report.log.stripeCents.taken).to.be.above(0);
     expect(queuedAnswers).to.be.above(0);
     expect(samples).to.be.above(0);
   });

@@ -115,7 +115,11 @@ async function untilDone(plan: Plan, log: RunLog, eachSecond: Progress) {
     await delay(1000);
     const seconds = Math.round((performance.now() - began) / 1000);
     eachSecond(log, seconds);
-    const reached = seconds >= plan.seconds && log.faults.total >= plan.faults && log.orders >= plan.orders;
+    const reached =
+      seconds >= plan.seconds &&
+      log.faults.total >= plan.faults &&
+      log.orders >= plan.orders &&
+      log.atStripe.counts.paid;
     const haveStruck = plan.first?.every((name) => name in log.faults.counts) ?? true;
     if ((reached && haveStruck) || log.violations.length > 0) return seconds;
   }

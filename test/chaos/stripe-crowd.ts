@@ -82,6 +82,7 @@ export class StripeCrowd {
     if (stripe.ledger.session(id).status !== 'open') return;
     const later = random.chance(0.25);
     const paymentId = stripe.ledger.pay(id, { later });
+    this.log.atStripe.add(later ? 'paid, to settle later' : 'paid');
     if (later) this.#after(4000, () => stripe.ledger.settle(id, random.chance(0.7)));
     for (let step = 0; step < 3; step++)
       this.#after(6000, () => this.#giveBack(random.pick(bought.orders ?? [bought]), paymentId));
