@@ -71,7 +71,8 @@ export class ConnectionPool {
       answered: (answer) => {
         const location = answer.status === 202 ? /\r\nlocation: *(\S+)/i.exec(answer.head)?.[1] : undefined;
         settle({ status: answer.status, location, body: JSON.parse(answer.body()) });
-        if (answer.last) socket!.destroy();
+        // An instance may stop reading a connection until the Retry-After of an "overloaded".
+        if (answer.last || (answer.status === 503 && answer.body().includes('"overloaded"'))) socket!.destroy();
         else this.#idle.push(socket!);
       },
       closed: settle,
