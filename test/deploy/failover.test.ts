@@ -102,7 +102,11 @@ describe('A failover in a rush', function () {
     const [{ File, Position }] = await primary!.sql('SHOW MASTER STATUS');
     await replica!.sql(
       "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ?, MASTER_USER = ?, MASTER_PASSWORD = ?, MASTER_LOG_FILE = ?, MASTER_LOG_POS = ?",
-      ...[primary!.port, login.username, login.password, File, Position],
+      primary!.port,
+      login.username,
+      login.password,
+      File,
+      Position,
     );
     for (const statement of ['SET GLOBAL read_only = ON', 'START SLAVE']) await replica!.sql(statement);
     await primary!.sql("GRANT ALL ON doorbuster.* TO shop@'%' IDENTIFIED BY ?", login.password);

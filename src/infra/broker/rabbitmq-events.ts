@@ -7,7 +7,7 @@ export function eventPublisher(url: URL, exchange: string): EventPublisher {
     name: 'RabbitMQ (events)',
     create: () => new RabbitMqConnection(url),
     start: (connection) => connection.open((channel) => channel.assertExchange(exchange, 'topic', { durable: true })),
-    probe: (connection) => connection.call(async (channel) => void (await channel.checkExchange(exchange))),
+    probe: (connection) => connection.call((channel) => channel.checkExchange(exchange)),
     paused: (connection) => connection.blocked,
     stop: (connection) => connection.close(),
   });

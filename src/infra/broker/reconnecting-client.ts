@@ -10,7 +10,7 @@ export interface ClientLifecycle<Client> {
   name: string;
   create(): Client;
   start(client: Client): Promise<void>;
-  probe(client: Client): Promise<void>;
+  probe(client: Client): Promise<unknown>;
   /** True while the server has told the client to wait. It is then kept, as a new one would be told the same. */
   paused?(client: Client): boolean;
   /** True for an error by which the server only asks for fewer calls. The client is sound, and is kept. */
