@@ -1,4 +1,4 @@
-// Reads Doorbuster's events from RocketMQ with the stock client, and prints each payment and cancellation once.
+// Reads Doorbuster's events from RocketMQ with the stock client, and prints each payment and cancellation.
 import { SimpleConsumer } from 'rocketmq-client-nodejs';
 
 const topic = `${process.env.NAMESPACE ?? 'doorbuster'}-events`;
@@ -19,8 +19,8 @@ const handled = new Set<string>();
 for (;;) {
   for (const message of await consumer.receive(32, 15_000)) {
     const event = JSON.parse(message.body.toString());
-    if (!handled.has(event.id))
-      console.log(`${message.tag} ${message.keys.join()}: ${event.data.quantity} of ${event.data.sku}`);
+    const what = handled.has(event.id) ? 'Repeat' : 'New';
+    console.log(`${what}: ${message.tag} ${message.keys.join()}: ${event.data.quantity} of ${event.data.sku}`);
     handled.add(event.id);
     await consumer.ack(message);
   }

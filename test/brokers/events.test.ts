@@ -21,6 +21,7 @@ describe('Events on the broker', function () {
         reject: false,
       });
       let printed = '';
+      const lines = () => printed.split('\n').map((line) => line.replace(/^(New|Repeat): /, ''));
       consumer.stdout.on('data', (text) => (printed += text));
       const { proxy } = await sharedRocketMq();
       try {
@@ -34,11 +35,7 @@ describe('Events on the broker', function () {
         const orders = await atOnce(80, () => eventually(() => shop.buy(sale)));
         await Promise.all(orders.slice(0, 30).map(async (order) => bodyOf(await shop.pay(order))));
         const linesOf = (paid) => paid.map(({ id }) => `order.paid ${id}: 1 of ${sale.sku}`);
-        await eventually(() =>
-          expect(printed.split('\n').filter((line) => line.includes(sale.sku))).to.have.members(
-            linesOf(orders.slice(0, 30)),
-          ),
-        );
+        await eventually(() => expect(lines()).to.include.members(linesOf(orders.slice(0, 30))));
         consumer.kill();
 
         proxy.breakAll('cut');
@@ -50,9 +47,8 @@ describe('Events on the broker', function () {
           reject: false,
         });
         again.stdout.on('data', (text) => (printed += text));
-        await eventually(() => expect(printed.split('\n')).to.include.members(linesOf(orders)), 90_000).finally(() =>
-          again.kill(),
-        );
+        await eventually(() => expect(lines()).to.include.members(linesOf(orders)), 90_000).finally(() => again.kill());
+        expect(printed).not.to.include('order.created');
         await eventually(async () => expect((await shop.read('/status')).brokerEventsLagMs).to.equal(0));
       } finally {
         proxy.heal();

@@ -181,6 +181,9 @@ describe('the pages of the storefront', () => {
       const page = await arrive('', { expects: /ERR_FAILED/ });
       await page.clock.install();
       const sale = await shop.sale({ startsAt: secondsFromNow(3600) });
+      // The first page may still be reading the time, and would take the one answer.
+      const { origin } = new URL(page.url());
+      await page.goto('about:blank');
       let readings = 0;
       await page.route('**/v1/time', async (route) => {
         if (readings++ > 0) return route.abort();
@@ -188,8 +191,7 @@ describe('the pages of the storefront', () => {
         await page.clock.fastForward(8000);
         await route.fulfill({ json: { now: new Date(Date.parse(sale.startsAt) - 60_000) } });
       });
-      await page.evaluate(`history.replaceState(null, '', '#/sales/${sale.id}')`);
-      await page.reload();
+      await page.goto(`${origin}/#/sales/${sale.id}`);
       const first = await page
         .getByRole('timer')
         .filter({ hasText: /\d:\d\d/ })
