@@ -23,14 +23,28 @@ function show(field: string, value: unknown, currency: unknown): string {
   return isMoney ? formatMoney(value, currency) : JSON.stringify(value);
 }
 
+type Change = [field: string, was: unknown, is: unknown];
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Of an object, such as `shipping`, only the parts that differ are shown. */
+function inParts([field, was, is]: Change): Change[] {
+  if (!isRecord(was) || !isRecord(is)) return [[field, was, is]];
+  return Object.keys({ ...was, ...is })
+    .filter((part) => JSON.stringify(was[part]) !== JSON.stringify(is[part]))
+    .flatMap((part) => inParts([`${field} ${part}`, was[part] ?? null, is[part] ?? null]));
+}
+
 function Changes({ of: { before, after }, currency }: { of: LoggedAction; currency: string | undefined }): VNode {
+  const changes = Object.entries(after).flatMap(([field, value]) => inParts([field, before?.[field], value]));
   return (
     <>
-      {Object.entries(after).map(([field, value]) => (
+      {changes.map(([field, was, is]) => (
         <p key={field} class="small">
-          {inWords(field)}:{' '}
-          {before && field in before && `${show(field, before[field], before.currency ?? currency)} → `}
-          <b>{show(field, value, after.currency ?? currency)}</b>
+          {inWords(field)}: {was !== undefined && `${show(field, was, before?.currency ?? currency)} → `}
+          <b>{show(field, is, after.currency ?? currency)}</b>
         </p>
       ))}
     </>
