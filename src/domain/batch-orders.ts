@@ -1,5 +1,5 @@
 import type { CodeId } from './access-code.ts';
-import { purchaseIdOf } from './cart.ts';
+import { purchaseIdOf, purchaseSubjectOf } from './cart.ts';
 import { isErased } from './erasure.ts';
 import { isLive, type Order, type OrderChange, unitsOf } from './order.ts';
 import type { OrderChanges } from './order-changes.ts';
@@ -48,8 +48,8 @@ export class BatchOrders {
   }
 
   /** The order with the others of its cart. */
-  purchaseOf({ id, cartId }: Order): Order[] {
-    return this.of(cartId ? { cartId } : { orderId: id });
+  purchaseOf(order: Order): Order[] {
+    return this.of(purchaseSubjectOf(order));
   }
 
   /** Whether these expired orders, which are one purchase, can have their units and their code's use again. */

@@ -49,3 +49,8 @@ export function toShownCart<ShownOrder>(
 export function purchaseIdOf({ id, cartId }: Order): string {
   return cartId ?? id;
 }
+
+/** Names the order's purchase, as a command or a checkout does. */
+export function purchaseSubjectOf({ id, cartId }: Order): { cartId: string } | { orderId: string } {
+  return cartId ? { cartId } : { orderId: id };
+}

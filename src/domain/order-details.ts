@@ -1,13 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LIMITS } from './limits.ts';
 import type { Order, OrderChange } from './order.ts';
+import { isPlainObject } from './plain-object.ts';
 import { Refusal, unlessRefused } from './refusal.ts';
 import { mergeShipping } from './shipping.ts';
 import type { Action } from './transitions.ts';
-
-function isPlainObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** What a command's `metadata` and `shipping` change in an order. */
 export function mergeDetails(

@@ -5,7 +5,7 @@ import { abandonCheckout, ensureCheckout, markOpen } from '../../../db/checkouts
 import { Clock } from '../../../db/clock.ts';
 import { Database } from '../../../db/database.ts';
 import { readSales } from '../../../db/sales.ts';
-import { purchaseIdOf, totalOf } from '../../domain/cart.ts';
+import { purchaseIdOf, purchaseSubjectOf, totalOf } from '../../domain/cart.ts';
 import type { Order } from '../../domain/order.ts';
 import { saleIdsOf } from '../../domain/order-snapshot.ts';
 import { Refusal, unlessRefused } from '../../domain/refusal.ts';
@@ -72,9 +72,9 @@ export class CheckoutOpener {
   }
 
   /** The shipping rate, which was all there was to pay, has been removed since the order was made. */
-  async #payNothing({ id, cartId }: Order, url: string): Promise<{ url: string } | Refusal> {
-    const subject = cartId ? { cartId } : { orderId: id };
-    const payment = { paymentId: id, amount: 0 };
+  async #payNothing(order: Order, url: string): Promise<{ url: string } | Refusal> {
+    const subject = purchaseSubjectOf(order);
+    const payment = { paymentId: order.id, amount: 0 };
     return unlessRefused(await this.#services.applyTransition({ transition: 'pay', payment, ...subject }), () => ({
       url,
     }));

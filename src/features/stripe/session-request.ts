@@ -1,6 +1,7 @@
 // What Stripe is asked for when a buyer presses Pay.
 
 import type Stripe from 'stripe';
+import { purchaseIdOf, purchaseSubjectOf } from '../../domain/cart.ts';
 import type { Order } from '../../domain/order.ts';
 import { Refusal } from '../../domain/refusal.ts';
 import type { Sale } from '../../domain/sale.ts';
@@ -46,7 +47,8 @@ export function sessionRequestOf(
   { orders, sales }: Purchase,
   { tag, checkoutId, returnUrl, now }: { tag: string; checkoutId: string; returnUrl: string; now: number },
 ): SessionRequest | Refusal {
-  const { id, cartId, currency, payBy } = orders[0] as Order;
+  const first = orders[0] as Order;
+  const { currency, payBy } = first;
   const shipping = shippingRateOf(sales);
   const lines = orders.map((order) => ({
     name: nameOf(order, sales),
@@ -61,14 +63,14 @@ export function sessionRequestOf(
   const countries = countriesOf(sales);
   if (countries?.length === 0) return NO_COUNTRY;
 
-  const subject: Record<string, string> = cartId ? { cartId } : { orderId: id };
+  const subject = purchaseSubjectOf(first);
   const metadata: SessionMetadata = { doorbuster: tag, checkoutId, shipping: String(shipping), ...subject };
   const lastsMs = Math.min(Math.max(Date.parse(payBy) - now, SHORTEST_PAGE_MS), LONGEST_PAGE_MS);
   const paidUrl = new URL(returnUrl);
-  paidUrl.searchParams.set('paid', cartId ?? id);
+  paidUrl.searchParams.set('paid', purchaseIdOf(first));
   return {
     mode: 'payment',
-    client_reference_id: cartId ?? id,
+    client_reference_id: purchaseIdOf(first),
     line_items: lines.map(({ name, price, quantity }) => ({
       quantity,
       price_data: {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { isPlainObject } from '../../domain/plain-object.ts';
 import { formatTime } from '../shared/format.ts';
 import { useList } from '../shared/loading.ts';
 import { formatMoney } from '../shared/money.ts';
@@ -25,13 +26,9 @@ function show(field: string, value: unknown, currency: unknown): string {
 
 type Change = [field: string, was: unknown, is: unknown];
 
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** Of an object, such as `shipping`, only the parts that differ are shown. */
 function inParts([field, was, is]: Change): Change[] {
-  if (!isRecord(was) || !isRecord(is)) return [[field, was, is]];
+  if (!isPlainObject(was) || !isPlainObject(is)) return [[field, was, is]];
   return Object.keys({ ...was, ...is })
     .filter((part) => JSON.stringify(was[part]) !== JSON.stringify(is[part]))
     .flatMap((part) => inParts([`${field} ${part}`, was[part] ?? null, is[part] ?? null]));
