@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { describe } from '../infra/log.ts';
 import type { Settings } from '../infra/settings.ts';
 import { SetupError } from '../infra/setup-error.ts';
+import { AcceptPriority } from './accept-priority.ts';
 import { Connections } from './connections.ts';
 
 /** A crowd connects all at once. The kernel caps this at its own `somaxconn`. */
@@ -35,12 +36,17 @@ export class HttpServer {
       requestTimeout: REQUEST_MS,
       connectionsCheckingInterval: 1000,
     };
+    const priority = new AcceptPriority();
     const serve: RequestListener = (request, response) => {
+      if (priority.isHolding) return priority.hold(() => serve(request, response));
       if (this.#draining) response.setHeader('Connection', 'close');
       this.app(request, response);
     };
     this.#server = createServer(timeouts, (request, response) => connections.serveInTurn(request, response, serve));
-    this.#server.on('connection', (socket) => connections.add(socket));
+    this.#server.on('connection', (socket) => {
+      priority.accepted();
+      connections.add(socket);
+    });
     const cutting = setInterval(() => connections.cutSlowReaders(), 1000).unref();
     this.#server.on('close', () => clearInterval(cutting));
   }

@@ -6,7 +6,7 @@ import type { InstanceSlot } from './instance-slot.ts';
 import type { Random } from './random.ts';
 import type { Offer, RunLog, Tally, Try } from './run-log.ts';
 
-/** Several outages in a row are shorter than this. */
+/** Counted from the end of the faults, as until then one outage may follow another. */
 const GIVE_UP_MS = 90_000;
 const TRY_AGAIN = ['unavailable', 'overloaded'];
 
@@ -109,8 +109,8 @@ export class Caller {
 
   /** Tries `attempt` until it gives something. */
   async repeat<T>(what: string, attempt: (tries: number) => Promise<T | undefined>): Promise<T> {
-    const deadline = performance.now() + GIVE_UP_MS;
-    for (let tries = 0; performance.now() < deadline; tries++) {
+    const began = performance.now();
+    for (let tries = 0; performance.now() < Math.max(began, this.log.faultsEndAt) + GIVE_UP_MS; tries++) {
       const result = await attempt(tries);
       if (result !== undefined) return result;
       await delay(this.random.between(20, Math.min(100 * 2 ** tries, 800)));

@@ -110,6 +110,8 @@ export class RunLog {
   readonly outages: Outage[] = [];
   /** When a short run ended the grace that follows an outage, by the wall clock. */
   graceCutAt = Number.POSITIVE_INFINITY;
+  /** By `performance.now()`. It is infinite while faults are being dealt. */
+  faultsEndAt = 0;
   ordersDueInOutages = 0;
   ordersBesideLocks = 0;
   /** By order. The auditor takes each out as it judges it. */

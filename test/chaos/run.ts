@@ -27,6 +27,8 @@ const BUYERS_AT_THE_GATE = 30;
 const BUYERS_OF_CARTS = 30;
 const BUYERS_IN_LINES = 20;
 const BUYERS_AT_STRIPE = 6;
+/** Several outages in a row are shorter than this. */
+const LONGEST_STANDSTILL_SECONDS = 180;
 
 /** The run goes on until it has reached `seconds`, `faults` and `orders`, or has seen a violation. */
 export interface Plan {
@@ -111,9 +113,14 @@ export async function runChaos(plan: Plan, eachSecond: Progress = () => {}) {
 
 async function untilDone(plan: Plan, log: RunLog, eachSecond: Progress) {
   const began = performance.now();
+  let lastProgress = { orders: 0, seconds: 0 };
   for (;;) {
     await delay(1000);
     const seconds = Math.round((performance.now() - began) / 1000);
+    if (log.orders > lastProgress.orders) lastProgress = { orders: log.orders, seconds };
+    else if (seconds - lastProgress.seconds > LONGEST_STANDSTILL_SECONDS) {
+      log.violations.push(`no order was placed for ${LONGEST_STANDSTILL_SECONDS} s`);
+    }
     eachSecond(log, seconds);
     const reached =
       seconds >= plan.seconds &&

@@ -22,6 +22,7 @@ export async function dealFaults({ kinds, first, slots }: Schedule, log: RunLog,
   const dealt: Promise<void>[] = [];
   const deck: FaultKind[] = [];
 
+  log.faultsEndAt = Number.POSITIVE_INFINITY;
   while (!over.aborted) {
     if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array(kind.cards).fill(kind)));
     const kind = chosen.shift() ?? random.draw(deck);
@@ -41,4 +42,5 @@ export async function dealFaults({ kinds, first, slots }: Schedule, log: RunLog,
     dealt.push(log.watch(kind.name, () => inTurn(strike)));
   }
   await Promise.all(dealt);
+  log.faultsEndAt = performance.now();
 }
