@@ -1,5 +1,6 @@
 import type { Knex } from 'knex';
 import type { Connection, ResultSetHeader } from 'mysql2';
+import { countThatFit } from '../src/infra/count-that-fit.ts';
 
 type Scalar = string | number | boolean | Date | null;
 export type Value = Scalar | readonly Scalar[] | readonly (readonly Scalar[])[];
@@ -94,9 +95,8 @@ export class Session {
   }
 
   #takePacket(): Statement[] {
-    let characters = 0;
-    const tooMany = this.#unsent.findIndex(({ sql }) => (characters += sql.length) > PACKET_CHARACTERS);
-    return this.#unsent.splice(0, tooMany < 0 ? this.#unsent.length : Math.max(1, tooMany));
+    const count = countThatFit(this.#unsent, PACKET_CHARACTERS, ({ sql }) => sql.length);
+    return this.#unsent.splice(0, count);
   }
 
   #sendPacket(statements: Statement[]): Promise<unknown[]> {

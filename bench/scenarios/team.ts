@@ -86,12 +86,14 @@ export const brokerEvents: Scenario = {
       while ((await countUnsent(bench)) > 0) await sleep(250);
     }
     await fillBacklog(bench);
-    const off = await timeRushes(bench, async () => {});
     const service = await bench.serviceWith({ BROKER_EVENTS: 'on' });
     const [backlog, began] = [await countUnsent(bench), performance.now()];
     await untilSent();
     const perSecond = backlog / ((performance.now() - began) / 1000);
     const on = await timeRushes({ ...bench, service }, untilSent);
+    // Last, since MySQL is still busy with the new rows just after the fill.
+    await service.stop();
+    const off = await timeRushes(bench, async () => {});
     return {
       'Plain orders/s': off.perSecond,
       'Backlog, events/s': perSecond,

@@ -1,6 +1,10 @@
 import { expect } from 'chai';
 import { Redis } from 'ioredis';
+import { Database } from '../../db/database.ts';
+import { readServerFacts } from '../../db/server-facts.ts';
 import { startRedis } from '../../src/tools/dev-stack/redis.ts';
+import { checkClock } from '../../src/tools/doctor/finding.ts';
+import { checkSettings } from '../../src/tools/doctor/mysql.ts';
 import { withDeployment } from '../support/deployment.ts';
 import { MockServer } from '../support/mock-server.ts';
 import { usePrivateMysql } from '../support/private-mysql.ts';
@@ -29,6 +33,16 @@ describe('doorbuster doctor', () => {
       expect((await risksOf(shop, { NAMESPACE: 'unknown' })).broker).to.include('mqadmin updateTopic');
     }),
   );
+
+  it('warns of a clock that is seconds off, and calls a minute a risk', async () => {
+    const levelAt = async (skewMs) => (await checkClock('redis', async () => Date.now() + skewMs)).level;
+    expect(await Promise.all([0, 10_000, -10_000, 60_000].map(levelAt))).to.deep.equal([
+      'ok',
+      'warning',
+      'warning',
+      'risk',
+    ]);
+  });
 
   describe('on servers that are set up badly', () => {
     const shop = usePrivateMysql();
@@ -61,6 +75,18 @@ describe('doorbuster doctor', () => {
         expect(risks[check]).to.include(words);
       });
     }
+
+    it('tells a node of Galera, or of multi-primary Group Replication, by its variables', async () => {
+      const database = new Database(shop.settings.DATABASE_URL!);
+      const facts = await database.use(readServerFacts).finally(() => database.close());
+      const risksWith = (name, value) =>
+        [...checkSettings({ ...facts, values: new Map(facts.values).set(name, value) }, 2)]
+          .filter(({ level }) => level === 'risk')
+          .map(({ check }) => check);
+      expect(risksWith('wsrep_on', 'ON')).to.deep.equal(['mysql.primaries']);
+      expect(risksWith('group_replication_single_primary_mode', 'OFF')).to.deep.equal(['mysql.primaries']);
+      expect(risksWith('group_replication_single_primary_mode', 'ON')).to.deep.equal([]);
+    });
 
     it('reports a Redis that evicts and a login with no key, together', async () => {
       const server = await startRedis({ dir: await temporaryDir() });

@@ -9,6 +9,9 @@ describe('A MariaDB older than 10.5', () => {
   it('is named by each command, before anything is written', async () => {
     const refused = (command: string) => expectRefusal(shop, command, {}, '10.4.34-MariaDB', 'MariaDB 10.5 or later');
     await Promise.all(['migrate', 'serve', 'audit'].map(refused));
+    const { code, stdout } = await shop.run(['doctor']);
+    expect(code).to.equal(1);
+    expect(stdout).to.include('MariaDB 10.5 or later');
     expect(await shop.sql('SHOW TABLES')).to.be.empty;
   });
 });

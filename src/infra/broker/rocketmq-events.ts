@@ -1,4 +1,5 @@
 import { groupBy } from '../../domain/maps.ts';
+import { countThatFit } from '../count-that-fit.ts';
 import type { EventMessage, EventPublisher } from './broker.ts';
 import { ReconnectingClient } from './reconnecting-client.ts';
 import { isThrottling } from './rocketmq.ts';
@@ -24,13 +25,9 @@ function toMessage({ type, key, body }: EventMessage): Message {
  */
 function* roundsOf(ofOneType: EventMessage[]): Generator<Message[][]> {
   for (let rest = ofOneType; rest.length > 0; ) {
-    let characters = 0;
-    const tooMany = rest.findIndex(({ body }) => (characters += body.length) > BATCH_CHARACTERS);
-    const [first, ...others] = rest.slice(0, tooMany < 0 ? rest.length : Math.max(1, tooMany)).map(toMessage) as [
-      Message,
-      ...Message[],
-    ];
-    rest = rest.slice(1 + others.length);
+    const count = countThatFit(rest, BATCH_CHARACTERS, ({ body }) => body.length);
+    const [first, ...others] = rest.slice(0, count).map(toMessage) as [Message, ...Message[]];
+    rest = rest.slice(count);
     yield [[first]];
     yield others.length < SMALLEST_BATCH ? others.map((each) => [each]) : [[{ ...first, keys: [] }, ...others]];
   }

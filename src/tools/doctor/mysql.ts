@@ -37,7 +37,7 @@ function checkReplication({ values, replicas }: ServerFacts): Finding {
   );
 }
 
-function* checkSettings(facts: ServerFacts, poolSize: number): Generator<Finding> {
+export function* checkSettings(facts: ServerFacts, poolSize: number): Generator<Finding> {
   const { values, replicas, tablesWithoutInnoDb } = facts;
   const show = (name: string): string => `${name} is ${values.get(name)}.`;
   yield finding('mysql.version', show('version'));

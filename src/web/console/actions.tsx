@@ -13,7 +13,7 @@ const MONEY_FIELDS = /^(price|listPrice|shippingRate|amount.*)$/;
 const ISO_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const PAGE = 20;
 
-function inWords(name: string): string {
+function spellOut(name: string): string {
   return name.replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 }
 
@@ -40,7 +40,7 @@ function Changes({ of: { before, after }, currency }: { of: LoggedAction; curren
     <>
       {changes.map(([field, was, is]) => (
         <p key={field} class="small">
-          {inWords(field)}: {was !== undefined && `${show(field, was, before?.currency ?? currency)} → `}
+          {spellOut(field)}: {was !== undefined && `${show(field, was, before?.currency ?? currency)} → `}
           <b>{show(field, is, after.currency ?? currency)}</b>
         </p>
       ))}
@@ -58,7 +58,7 @@ export function ActionLog({ target, actor, currency }: { target?: string; actor?
   const columns: Column<LoggedAction>[] = [
     ['When', ({ at }) => formatTime(at)],
     ['Who', (each) => each.actor],
-    ['What', (each) => `${inWords(each.action)}${target ? '' : `: ${each.target}`}`],
+    ['What', (each) => `${spellOut(each.action)}${target ? '' : `: ${each.target}`}`],
     [
       'Changes',
       (each) =>
