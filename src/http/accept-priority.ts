@@ -7,8 +7,14 @@ const LONGEST_HOLD_MS = 250;
  * a connection, requests are therefore held, in their order, which keeps the turns short.
  */
 export class AcceptPriority {
+  readonly #mostHeld: number;
   #held: (() => void)[] | undefined;
   #acceptedThisTurn = false;
+
+  /** A connection whose request is held cannot be closed to make room for a new one, so only a part of them may be. */
+  constructor(connectionCapacity: number) {
+    this.#mostHeld = connectionCapacity / 4;
+  }
 
   accepted(): void {
     this.#acceptedThisTurn = true;
@@ -30,8 +36,9 @@ export class AcceptPriority {
     setImmediate(() => {
       const mayHaveMore = this.#acceptedThisTurn;
       this.#acceptedThisTurn = false;
-      if (mayHaveMore && performance.now() < deadline) return this.#checkAfterTurn(deadline);
       const held = this.#held ?? [];
+      if (mayHaveMore && held.length < this.#mostHeld && performance.now() < deadline)
+        return this.#checkAfterTurn(deadline);
       this.#held = undefined;
       for (const serve of held) serve();
     });

@@ -29,14 +29,15 @@ export class HttpServer {
 
   constructor(app: RequestListener, settings: Pick<Settings, 'DATABASE_POOL_SIZE' | 'KEEP_ALIVE_SECONDS'>) {
     this.app = app;
-    const connections = new Connections(connectionCapacity(settings.DATABASE_POOL_SIZE));
+    const capacity = connectionCapacity(settings.DATABASE_POOL_SIZE);
+    const connections = new Connections(capacity);
     const timeouts = {
       keepAliveTimeout: settings.KEEP_ALIVE_SECONDS * 1000,
       headersTimeout: REQUEST_MS,
       requestTimeout: REQUEST_MS,
       connectionsCheckingInterval: 1000,
     };
-    const priority = new AcceptPriority();
+    const priority = new AcceptPriority(capacity);
     const serve: RequestListener = (request, response) => {
       if (priority.isHolding) return priority.hold(() => serve(request, response));
       if (this.#draining) response.setHeader('Connection', 'close');

@@ -82,6 +82,12 @@ describe('connections', () => {
             /^HTTP\/1.1 200/,
           );
         }
+        // These all wait to be accepted, so the instance meets them in one burst.
+        child.kill('SIGSTOP');
+        for (let count = 0; count < 350; count++) await open(Number(new URL(via.url).port), get('/healthz'));
+        const last = await Connection.open(via, get('/healthz'));
+        child.kill('SIGCONT');
+        await last.heard(/^HTTP\/1.1 200/);
         await shop.buy(sale, { via });
       } finally {
         child.kill('SIGKILL');
