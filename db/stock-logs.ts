@@ -73,6 +73,14 @@ export async function rollBackLogs(
   return logs;
 }
 
+/** For logs that were written ahead, and that no group has taken. Without the index, a DELETE may wait for any locked row. */
+export async function deleteUnusedLogs(session: Session, ids: string[]): Promise<void> {
+  await session.execute(
+    "DELETE stock_logs FROM stock_logs FORCE INDEX (PRIMARY) WHERE id IN (?) AND status = 'pending'",
+    [ids],
+  );
+}
+
 export function readUnapplied(session: Session, ids: string[], mark: AppliedMark): Promise<StockChange[]> {
   return session.query(
     `SELECT id, sku, quantity FROM stock_logs FORCE INDEX (PRIMARY)

@@ -9,7 +9,7 @@ import type { Pipeline } from './pipeline.ts';
 /**
  * Tries to roll back pending stock logs, and says what their message must become. The local transaction may be
  * committing the same rows at this moment. Both use `UPDATE … WHERE status = 'pending'`, so exactly one of them wins.
- * The stock logs of one message always change together.
+ * Several groups may share a message, so it is committed only when none of its stock logs is pending.
  */
 export async function settleLogs(
   { database, holds }: Pick<Pipeline, 'database' | 'holds'>,
@@ -20,8 +20,8 @@ export async function settleLogs(
   const rolledBack = logs.filter(({ status }) => status === 'rolled_back');
   // A hold expires by itself, so a failure of Redis does not change the answer.
   if (rolledBack.length > 0) holds.drop(rolledBack).catch(() => {});
-  if (logs.some(({ status }) => status === 'committed')) return 'commit';
-  return logs.some(({ status }) => status === 'pending') ? 'unknown' : 'rollback';
+  if (logs.some(({ status }) => status === 'pending')) return 'unknown';
+  return logs.some(({ status }) => status === 'committed') ? 'commit' : 'rollback';
 }
 
 /** The broker calls this for a half message that was neither committed nor rolled back, as after a crash. */

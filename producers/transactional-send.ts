@@ -1,5 +1,5 @@
-// Every order is made here, in four steps. They are taken once for a whole group: of buyers' requests (request-group.ts),
-// or of entries that have won (entry-group.ts).
+// Every order is made here, in four steps. They are taken for a whole group: of buyers' requests (request-group.ts), or of
+// entries that have won (entry-group.ts). In a rush several groups share steps 1, 2 and 4, which are in shared-message.ts.
 //
 //   1. Write a pending stock log in MySQL, one for each sale of the group.
 //   2. Send a half message that names those stock logs. The broker stores it, but consumers do not see it yet.
@@ -9,20 +9,16 @@
 //
 // If the process dies before step 4, the broker asks what became of the message. check-back.ts answers from the stock logs.
 
-import { setTimeout } from 'node:timers/promises';
 import { CommitUnknown } from '../db/database.ts';
-import { insertPendingLogs } from '../db/stock-logs.ts';
-import { stockLogIdMaker } from '../src/domain/ids.ts';
 import type { Sale } from '../src/domain/sale.ts';
-import type { HalfMessage } from '../src/infra/broker/broker.ts';
-import { writeMessage } from '../src/infra/broker/message.ts';
+import type { Resolution } from '../src/infra/broker/broker.ts';
 import { UnavailableError } from '../src/infra/failure.ts';
-import { throttledLogger } from '../src/infra/log.ts';
-import { TIMING } from '../src/infra/timing.ts';
+import { logThrottled } from '../src/infra/log.ts';
 import { settleLogs } from './check-back.ts';
-import type { Group, SaleStockLog } from './local-transaction.ts';
+import type { Group } from './local-transaction.ts';
 import { LocalTransaction } from './local-transaction.ts';
 import type { Pipeline } from './pipeline.ts';
+import type { SharedMessage } from './shared-message.ts';
 
 export interface GroupResult<Result> {
   /** Undefined if Redis had no unit for the group, so that MySQL was not asked. */
@@ -31,74 +27,67 @@ export interface GroupResult<Result> {
   finished: Promise<unknown>;
 }
 
-/** Call `prepare`, and if that succeeds, `commit`. */
+/** One group's way through the four steps. Call `prepare`, and if that succeeds, `commit`. */
 export class TransactionalSend<Result> {
   readonly #pipeline: Pipeline;
-  readonly #logs: SaleStockLog[];
-  readonly #local: LocalTransaction<Result>;
-  #halfMessage: HalfMessage | undefined;
+  readonly #message: SharedMessage;
+  readonly #report: (outcome: Resolution) => void;
 
-  constructor(pipeline: Pipeline, sales: Sale[]) {
-    const idOf = stockLogIdMaker();
+  constructor(pipeline: Pipeline, message: SharedMessage) {
     this.#pipeline = pipeline;
-    this.#logs = sales.map((sale, index) => ({ id: idOf(index), saleId: sale.id, sku: sale.sku, sale }));
-    this.#local = new LocalTransaction(pipeline, this.#logs);
+    this.#message = message;
+    this.#report = message.join();
   }
 
   /** Steps 1 and 2. They need only the sales, so they can run while the previous group is in step 3. */
   async prepare(): Promise<void> {
-    const { database, broker, holds, clock } = this.#pipeline;
-    if (!broker.connected) throw new UnavailableError('The broker is down');
-    if (!holds.connected) throw new UnavailableError('Redis is down');
-    await database.use((session) => insertPendingLogs(session, this.#logs, new Date(clock.now() + TIMING.stockLog)));
     try {
-      this.#halfMessage = await broker.sendHalf(writeMessage(this.#logIds()));
+      if (!this.#pipeline.broker.connected) throw new UnavailableError('The broker is down');
+      if (!this.#pipeline.holds.connected) throw new UnavailableError('Redis is down');
+      await this.#message.send();
     } catch (error) {
-      void this.#abort();
+      this.#report('rollback');
       throw error;
     }
   }
 
   /** Steps 3 and 4. If it throws `CommitUnknown`, the orders may exist. After any other error they never will. */
-  async commit(group: Group<Result>): Promise<GroupResult<Result>> {
-    const local = this.#local;
+  async commit(sales: Sale[], group: Group<Result>): Promise<GroupResult<Result>> {
+    const { ended } = this.#message;
+    if (sales.length === 0) {
+      this.#report('rollback');
+      return { results: [], finished: ended };
+    }
+    const logs = sales.map((sale) => ({ ...this.#message.takeLog(sale), sale }));
+    const local = new LocalTransaction<Result>(this.#pipeline, logs);
+    const logIds = logs.map(({ id }) => id);
+    const abort = (): Promise<unknown> => Promise.all([local.dropHolds(), this.#tryRollBack(logIds), ended]);
     try {
-      if (!(await local.preDecrement(group))) return { results: undefined, finished: this.#abort() };
+      if (!(await local.preDecrement(group))) return { results: undefined, finished: abort() };
       await local.createOrders(group);
+      this.#report('commit');
     } catch (error) {
       if (!(error instanceof CommitUnknown)) {
-        void this.#abort();
+        void abort();
         throw error;
       }
       // MySQL's reply to COMMIT was lost. The stock logs can be rolled back only if that COMMIT has not run.
-      const rolledBack = await this.#tryRollBack().catch(() => Promise.reject(error));
-      if (rolledBack) throw new Error('The local transaction did not commit', { cause: error });
+      const outcome = await this.#tryRollBack(logIds);
+      if (outcome === 'unknown') throw error;
+      if (outcome === 'rollback') throw new Error('The local transaction did not commit', { cause: error });
     }
     group.committed?.(local.salesAfter, local.newOrders);
     this.#pipeline.telemetry.committed(local.results.length, local.newOrders);
-    // The timer lets the first answers leave before step 4. If this commit is lost, the broker checks back.
-    const messageCommitted = setTimeout()
-      .then(() => this.#halfMessage?.commit())
-      .catch(throttledLogger('a message commit was left to the check-back'));
-    return { results: local.results, finished: Promise.all([local.publishCounts(), messageCommitted]) };
+    return { results: local.results, finished: Promise.all([local.publishCounts(), ended]) };
   }
 
-  /** Rolls back the stock logs, unless they are committed, and then the half message. Resolves to whether it did. */
-  async #tryRollBack(): Promise<boolean> {
-    if ((await settleLogs(this.#pipeline, this.#logIds(), 'producer')) !== 'rollback') return false;
-    void this.#halfMessage?.rollback().catch(throttledLogger('a message was not rolled back'));
-    return true;
-  }
-
-  /** Undoes steps 1 to 3 of a group that made no order. It never rejects. */
-  #abort(): Promise<unknown> {
-    return Promise.all([
-      this.#local.dropHolds(),
-      this.#tryRollBack().catch(throttledLogger('a stock log was left to the check-back')),
-    ]);
-  }
-
-  #logIds(): string[] {
-    return this.#logs.map(({ id }) => id);
+  /** Rolls back the group's stock logs unless they are committed, and reports how they stand. It never rejects. */
+  async #tryRollBack(logIds: string[]): Promise<Resolution> {
+    const outcome = await settleLogs(this.#pipeline, logIds, 'producer').catch((error: unknown): Resolution => {
+      logThrottled('a stock log was left to the check-back', error);
+      return 'unknown';
+    });
+    this.#report(outcome);
+    return outcome;
   }
 }

@@ -6,6 +6,8 @@ export const TIMING = {
   database: 3000,
   /** A stock log may stay pending this long, and its hold in Redis expires at the same time. */
   stockLog: 3000,
+  /** Groups may join a message for this long. Its stock logs' time runs meanwhile, and the consumers wait. */
+  sharedMessage: 400,
   /** A request may become an order this long after it came. It outlasts a dead instance's hold. */
   request: 4000,
   /** Past its deadline, a request whose group is still deciding is given this long before it is answered 202. */

@@ -2,6 +2,7 @@ import { isLockTimeout } from '../../../db/database.ts';
 import { readServableSaleIds } from '../../../db/line-sales.ts';
 import { findDueEntries } from '../../../producers/entry-group.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
+import { SharedMessage } from '../../../producers/shared-message.ts';
 import { TransactionalSend } from '../../../producers/transactional-send.ts';
 import type { Entry } from '../../domain/entry.ts';
 import type { Job } from '../../infra/job.ts';
@@ -16,10 +17,10 @@ export function winnersJob(pipeline: Pipeline): Job {
       const saleIds = await database.use(readServableSaleIds);
       const due = saleIds.length > 0 && (await findDueEntries(pipeline, saleIds));
       if (!due) return false;
-      const send = new TransactionalSend<Entry>(pipeline, due.sales);
+      const send = new TransactionalSend<Entry>(pipeline, new SharedMessage(pipeline, due.sales));
       try {
         await send.prepare();
-        const { results = [], finished } = await send.commit(due.group);
+        const { results = [], finished } = await send.commit(due.sales, due.group);
         // The next round needs the units that this one has held in Redis and not used.
         await finished;
         return results.length > 0;

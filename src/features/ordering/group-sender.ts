@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CommitUnknown, isLockTimeout } from '../../../db/database.ts';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import { requestGroup } from '../../../producers/request-group.ts';
+import type { SharedMessage } from '../../../producers/shared-message.ts';
 import type { GroupResult } from '../../../producers/transactional-send.ts';
 import { TransactionalSend } from '../../../producers/transactional-send.ts';
 import type { Decision } from '../../domain/order-request.ts';
@@ -11,12 +12,14 @@ import { Batcher } from '../../infra/batcher.ts';
 import { failureCode } from '../../infra/failure.ts';
 import { logThrottled, throttledLogger } from '../../infra/log.ts';
 import { salesIfLikelyOrder } from './likely-orders.ts';
+import { MessageChoice } from './message-choice.ts';
 import { LARGEST_GROUP, Pacing } from './pacing.ts';
 import { PendingRequests } from './pending-requests.ts';
 import type { QueuedRequest } from './queued-request.ts';
 
 /** Forms groups of the waiting requests, and sends each through the four steps. */
 export class GroupSender {
+  readonly messages: MessageChoice;
   readonly #pipeline: Pipeline;
   readonly #pending: PendingRequests;
   readonly #pacing: Pacing;
@@ -32,6 +35,7 @@ export class GroupSender {
     pacing: Pacing,
     toFastReject: (request: QueuedRequest) => void,
   ) {
+    this.messages = new MessageChoice(pipeline);
     this.#pipeline = pipeline;
     this.#pending = pending;
     this.#pacing = pacing;
@@ -65,19 +69,21 @@ export class GroupSender {
    * those which arrived meanwhile can join. Resolves to the number of lines in the group as it enters step 3.
    */
   async #startGroup(waiting: QueuedRequest[]): Promise<number> {
-    const sales = new Map<string, Sale>();
-    const likely = this.#keepLikelyOrders(waiting, sales);
+    const wanted = new Map<string, Sale>();
+    const likely = this.#keepLikelyOrders(waiting, wanted);
     if (likely.length === 0) return 0;
     this.#waiting.putBack(likely);
 
     this.#unfinishedGroups++;
-    const send = new TransactionalSend<Decision>(this.#pipeline, [...sales.values()]);
+    const message = this.messages.next([...wanted.values()].slice(0, LARGEST_GROUP), this.#pending.count);
+    const send = new TransactionalSend<Decision>(this.#pipeline, message);
     const prepared = send.prepare();
     await Promise.allSettled([prepared, this.#latestGroup]);
-    const group = this.#keepLikelyOrders(this.#takeGroup(sales));
+    const sales = new Map<string, Sale>();
+    const group = this.#keepLikelyOrders(this.#takeGroup(message), sales);
     for (const request of group) request.stage = 'deciding';
     this.#latestGroup = prepared
-      .then(() => send.commit(requestGroup(this.#pipeline, group)))
+      .then(() => send.commit([...sales.values()], requestGroup(this.#pipeline, group)))
       .then(
         (result) => this.#handleResult(group, result),
         (error: unknown) => this.#handleFailure(group, [...sales.keys()], error),
@@ -85,24 +91,24 @@ export class GroupSender {
     return linesOf(group).length;
   }
 
-  /** Takes the waiting requests whose sales have stock logs in this group, until their lines fill it. */
-  #takeGroup(sales: ReadonlyMap<string, Sale>): QueuedRequest[] {
+  /** Takes the waiting requests whose sales have stock logs in the message, until their lines fill a group. */
+  #takeGroup(message: SharedMessage): QueuedRequest[] {
     let room = this.#pacing.groupSize;
     return this.#waiting.take(({ lines }) => {
-      const fits = room > 0 && lines.every(({ saleId }) => sales.has(saleId));
+      const fits = room > 0 && lines.every(({ saleId }) => message.covers(saleId));
       if (fits) room -= lines.length;
       return fits;
     });
   }
 
-  /** Sends the other requests to the fast-reject path. The sales of those that it keeps are added to `sales`, up to a limit. */
-  #keepLikelyOrders(requests: QueuedRequest[], sales?: Map<string, Sale>): QueuedRequest[] {
+  /** Sends the other requests to the fast-reject path. The sales of those that it keeps are added to `sales`. */
+  #keepLikelyOrders(requests: QueuedRequest[], sales: Map<string, Sale>): QueuedRequest[] {
     const now = this.#pipeline.clock.now();
     return requests.filter((request) => {
       if (!this.#pending.isWaiting(request)) return false;
       const own = salesIfLikelyOrder(this.#pipeline, request, now);
       if (!own) this.#toFastReject(request);
-      else if (sales && sales.size < LARGEST_GROUP) for (const sale of own) sales.set(sale.id, sale);
+      else for (const sale of own) sales.set(sale.id, sale);
       return own;
     });
   }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Pipeline } from '../../../producers/pipeline.ts';
 import { TIMING } from '../../infra/timing.ts';
 import { FastRejectPath } from './fast-reject-path.ts';
@@ -25,6 +26,13 @@ export class OrderQueue {
 
   get idle(): boolean {
     return this.pending.idle && this.#groups.idle;
+  }
+
+  /** Resolves when every request is answered, and its group has taken all four steps. */
+  async drain(): Promise<void> {
+    while (!this.pending.idle) await setTimeout(10);
+    this.#groups.messages.close();
+    while (!this.idle) await setTimeout(10);
   }
 
   add(request: QueuedRequest): void {
