@@ -1,12 +1,13 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { createVerifier, TokenError } from 'fast-jwt';
+import { createDecoder, TokenError } from 'fast-jwt';
 import type { Context } from 'koa';
 import { LIMITS } from '../domain/limits.ts';
 import { Refusal } from '../domain/refusal.ts';
 import type { Settings } from '../infra/settings.ts';
 import { isStorable } from './fields.ts';
-import { type Claims, JwksVerifier, UnknownKey, type VerifyToken } from './jwks-verifier.ts';
+import { JwksVerifier, UnknownKey } from './jwks-verifier.ts';
 import type { Buyer } from './route.ts';
+import { type CheckSignature, checkWithSecret, type DecodedToken } from './signatures.ts';
 
 const BEARER = /^bearer +(\S+)$/i;
 /** The login's clock may be ahead of ours, and a token is used the moment that it is issued. */
@@ -14,6 +15,14 @@ const NOT_BEFORE_LEEWAY_SECONDS = 30;
 
 export const ANONYMOUS: Buyer = { id: '', claims: {} };
 export const NO_TOKEN = new Refusal('unauthorized', 'Send the header "Authorization: Bearer <token>".');
+const BAD_SIGNATURE = new Refusal(
+  'unauthorized',
+  "The token's signature is invalid, or its algorithm is not that of the key.",
+);
+const CRITICAL_HEADER = new Refusal('unauthorized', "The token's header has crit, and no extension is supported.");
+const NO_EXPIRY = new Refusal('unauthorized', "The token's exp must be a time in seconds.");
+const EXPIRED = new Refusal('unauthorized', 'The token has expired.');
+const WRONG_ISSUER = new Refusal('unauthorized', "The token's iss must be JWT_ISSUER.");
 const BAD_SUBJECT = new Refusal(
   'unauthorized',
   `The token's sub must be text of 1 to ${LIMITS.buyerIdLength} characters, with no control characters.`,
@@ -26,6 +35,10 @@ const WRONG_AUDIENCE = new Refusal(
   'unauthorized',
   "The token's aud must name JWT_AUDIENCE. If it has no aud, its client_id or azp must.",
 );
+
+const decode: (token: string) => DecodedToken = createDecoder({ complete: true });
+
+type Claims = DecodedToken['payload'];
 
 export type Caller = Buyer | Refusal;
 
@@ -43,29 +56,10 @@ function digest(token: string): Buffer {
   return createHash('sha256').update(token).digest();
 }
 
-function tokenVerifier(settings: Settings): VerifyToken {
-  const { JWT_ISSUER: issuer } = settings;
-  const options = {
-    // The library checks a claim only where the token has it.
-    requiredClaims: ['sub', 'exp', ...(issuer ? ['iss'] : [])],
-    allowedIss: issuer,
-    // The library's leeway would extend `exp` too.
-    ignoreNotBefore: true,
-  };
-  if (settings.JWKS_URL) return new JwksVerifier(settings.JWKS_URL, options).verify;
-  const verifierOf = (key: string | undefined): VerifyToken =>
-    createVerifier({ ...options, key, algorithms: ['HS256'] });
-  const current = verifierOf(settings.JWT_SECRET);
-  if (!settings.JWT_SECRET_PREVIOUS) return current;
-  const previous = verifierOf(settings.JWT_SECRET_PREVIOUS);
-  return (token) => {
-    try {
-      return current(token);
-    } catch (error) {
-      if ((error as TokenError).code !== TokenError.codes.invalidSignature) throw error;
-      return previous(token);
-    }
-  };
+function signatureCheck({ JWKS_URL, JWT_SECRET, JWT_SECRET_PREVIOUS }: Settings): CheckSignature {
+  if (JWKS_URL) return new JwksVerifier(JWKS_URL).verify;
+  const checks = [JWT_SECRET, JWT_SECRET_PREVIOUS].flatMap((secret) => (secret ? checkWithSecret(secret) : []));
+  return (token) => checks.some((check) => check(token));
 }
 
 function hasBegun({ nbf }: Claims): boolean {
@@ -85,9 +79,14 @@ function refuseToken(error: unknown): Refusal {
 
 export function createTokenVerifiers(settings: Settings): TokenVerifiers {
   const operatorDigest = digest(settings.ADMIN_TOKEN);
-  const verify = tokenVerifier(settings);
+  const checkSignature = signatureCheck(settings);
 
-  function buyerOf(claims: Claims): Caller {
+  function buyerOf({ header, payload: claims }: DecodedToken, isSigned: boolean): Caller {
+    if (!isSigned) return BAD_SIGNATURE;
+    if (header.crit) return CRITICAL_HEADER;
+    if (typeof claims.exp !== 'number') return NO_EXPIRY;
+    if (claims.exp * 1000 < Date.now()) return EXPIRED;
+    if (settings.JWT_ISSUER && claims.iss !== settings.JWT_ISSUER) return WRONG_ISSUER;
     if (!hasBegun(claims)) return NOT_YET_VALID;
     if (settings.JWT_AUDIENCE && !isMeantFor(settings.JWT_AUDIENCE, claims)) return WRONG_AUDIENCE;
     // Many logins put a numeric user id here. One past 2^53 has lost digits already, and could be another buyer's.
@@ -100,8 +99,10 @@ export function createTokenVerifiers(settings: Settings): TokenVerifiers {
     buyer(token) {
       if (!token) return NO_TOKEN;
       try {
-        const claims = verify(token);
-        return claims instanceof Promise ? claims.then(buyerOf, refuseToken) : buyerOf(claims);
+        const decoded = decode(token);
+        const isSigned = checkSignature(decoded);
+        if (typeof isSigned === 'boolean') return buyerOf(decoded, isSigned);
+        return isSigned.then((found) => buyerOf(decoded, found), refuseToken);
       } catch (error) {
         return refuseToken(error);
       }

@@ -10,7 +10,7 @@ function padded(key: Buffer, pad: number, more: number): Buffer {
 }
 
 /**
- * HMAC-SHA256 (RFC 2104) for a million messages of one length under one key of up to 64 bytes. It is three times as fast
+ * HMAC-SHA256 (RFC 2104) for a million messages under one key. It is three times as fast
  * as `createHmac`, which makes a native object for each. Fill `message`, and then call `sign`.
  */
 export class RepeatedHmac {
@@ -19,14 +19,16 @@ export class RepeatedHmac {
   readonly #outer: Buffer;
 
   constructor(key: Buffer, messageBytes: number) {
-    this.#inner = padded(key, 0x36, messageBytes);
-    this.#outer = padded(key, 0x5c, DIGEST_BYTES);
+    const shortKey = key.length > BLOCK_BYTES ? hash('sha256', key, 'buffer') : key;
+    this.#inner = padded(shortKey, 0x36, messageBytes);
+    this.#outer = padded(shortKey, 0x5c, DIGEST_BYTES);
     this.message = this.#inner.subarray(BLOCK_BYTES);
   }
 
-  /** One character for each byte. Such texts compare as their bytes do. */
-  sign(): string {
-    this.#outer.write(hash('sha256', this.#inner, 'binary'), BLOCK_BYTES, 'binary');
+  /** Signs the first `bytes` of the message, or all. It gives one character for each byte, so results compare as bytes do. */
+  sign(bytes?: number): string {
+    const inner = bytes === undefined ? this.#inner : this.#inner.subarray(0, BLOCK_BYTES + bytes);
+    this.#outer.write(hash('sha256', inner, 'binary'), BLOCK_BYTES, 'binary');
     return hash('sha256', this.#outer, 'binary');
   }
 }

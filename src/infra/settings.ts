@@ -50,6 +50,13 @@ function secret(error: string): z.ZodString {
   return z.string({ error }).min(16, { error });
 }
 
+/** Anyone can read a public key, and could sign tokens with it as the secret. */
+function jwtSecret(error: string): z.ZodOptional<z.ZodString> {
+  return secret(error)
+    .refine((text) => !/-----BEGIN |"kty"/.test(text), { error: 'It looks like a key. For public keys, set JWKS_URL' })
+    .optional();
+}
+
 const webhookSecret = z
   .string({ error: WEBHOOK_SECRET_ADVICE })
   .regex(/^(whsec_)?(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/)
@@ -81,8 +88,8 @@ const settings = databaseSettings.extend({
   ADMIN_TOKEN: secret(`Set it to the operator's token, of 16 characters or more. ${MAKE_SECRET}`).regex(/^[!-~]*$/, {
     error: `It travels in a header, so use ASCII with no spaces. ${MAKE_SECRET}`,
   }),
-  JWT_SECRET: secret(JWT_SECRET_ADVICE).optional(),
-  JWT_SECRET_PREVIOUS: secret('Set it to what JWT_SECRET was before, or leave it out').optional(),
+  JWT_SECRET: jwtSecret(JWT_SECRET_ADVICE),
+  JWT_SECRET_PREVIOUS: jwtSecret('Set it to what JWT_SECRET was before, or leave it out'),
   JWKS_URL: webUrl('https://login.example.com/.well-known/jwks.json').optional(),
   JWT_ISSUER: z.string().optional(),
   JWT_AUDIENCE: z.string().optional(),
@@ -108,6 +115,7 @@ const settings = databaseSettings.extend({
   WEBHOOK_SECRET_PREVIOUS: webhookSecret,
   BROKER_EVENTS: z.stringbool({ error: 'Set it to on or off' }).default(false),
   STOREFRONT: z.stringbool({ error: 'Set it to on or off' }).default(true),
+  WARM_UP: z.stringbool({ error: 'Set it to on or off' }).default(true),
   LOGIN_URL: webUrl('https://shop.example.com/login').optional(),
   CHECKOUT_URL: webUrl('https://shop.example.com/checkout').optional(),
   CART_CHECKOUT_URL: webUrl('https://shop.example.com/cart-checkout').optional(),

@@ -1,6 +1,7 @@
 import { generateKeyPairSync, type KeyPairKeyObjectResult, randomUUID, sign } from 'node:crypto';
 import { mock } from 'node:test';
 import { expect } from 'chai';
+import { createDecoder } from 'fast-jwt';
 import { JwksVerifier, UnknownKey } from '../../src/http/jwks-verifier.ts';
 import { useDeployment } from '../support/deployment.ts';
 import { bodyOf, expectProblem } from '../support/http.ts';
@@ -136,14 +137,15 @@ describe('Buyers whose login publishes its keys', () => {
     published = [ec.jwk, ed.jwk];
     mock.timers.enable({ apis: ['setInterval'] });
     try {
-      const { verify } = new JwksVerifier(login.url, {});
-      expect(await verify(ec.token())).to.include(CLAIMS);
+      const { verify } = new JwksVerifier(login.url);
+      const token = createDecoder({ complete: true })(ec.token());
+      expect(await verify(token)).to.equal(true);
       published = [ed.jwk];
       const readsBefore = reads;
       mock.timers.tick(60_000);
       await eventually(() => expect(reads).to.be.above(readsBefore));
       await eventually(async () => {
-        const verifying = (async () => verify(ec.token()))();
+        const verifying = (async () => verify(token))();
         expect(await verifying.catch((error) => error)).to.be.instanceOf(UnknownKey);
       });
     } finally {

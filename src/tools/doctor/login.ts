@@ -21,7 +21,7 @@ export async function* checkLogin(settings: Settings): AsyncGenerator<Finding> {
       yield finding('login.rotation', `${name} is set.`, ['warning', 'Remove it once the rotation is over.']);
   }
   if (!JWKS_URL) return;
-  const { size } = await readKeySet(JWKS_URL, {});
+  const { size } = await readKeySet(JWKS_URL);
   const mend = 'No buyer can sign in. Publish an RSA, EC or Ed25519 signing key there.';
   yield finding('login.keys', `JWKS_URL has ${size} usable key(s).`, size === 0 && ['risk', mend]);
 }
