@@ -81,11 +81,7 @@ export class Database {
       let commitSent = false;
       try {
         return await this.use(async (session) => {
-          const [, , result] = await Promise.all([
-            session.execute(`SET wait_timeout = ${IDLE_TRANSACTION_SECONDS}`),
-            session.execute('BEGIN'),
-            work(session),
-          ]);
+          const [, result] = await Promise.all([this.begin(session), work(session)]);
           commitSent = true;
           await Promise.all([session.execute('COMMIT'), session.execute('SET wait_timeout = DEFAULT')]);
           return result;
@@ -95,6 +91,10 @@ export class Database {
         if (!CONFLICTS.includes(errorCode(error) ?? '') || attempt === CONFLICT_ATTEMPTS) throw error;
       }
     }
+  }
+
+  protected begin(session: Session): Promise<unknown> {
+    return Promise.all([session.execute(`SET wait_timeout = ${IDLE_TRANSACTION_SECONDS}`), session.execute('BEGIN')]);
   }
 
   /** Reads that all see one moment, and take no lock. */

@@ -136,12 +136,20 @@ function apiRoutes(services: Services, probes: AnyRoute[]): AnyRoute[] {
   return [...routes, openApiRoute(routes)];
 }
 
-/** Wires one instance. It listens at once, and resolves when its servers have answered and it is ready. */
+export interface StartOptions {
+  demoRoutesFor?: (services: Services) => AnyRoute[];
+  /** Runs last, before the instance is ready. */
+  warmUp?: ((services: Services, signal: AbortSignal) => Promise<void>) | undefined;
+  /** By default it listens at once, to answer probes. */
+  listensWhenReady?: boolean;
+}
+
+/** Wires one instance. It resolves when its servers have answered and it is ready. */
 export async function startService(
   settings: Settings,
   role: Role,
   signal: AbortSignal,
-  demoRoutesFor: (services: Services) => AnyRoute[] = () => [],
+  { demoRoutesFor = () => [], warmUp, listensWhenReady }: StartOptions = {},
 ): Promise<RunningService> {
   log.level = settings.LOG_LEVEL;
   const closers = new Closers();
@@ -150,8 +158,12 @@ export async function startService(
   const verifiers = createTokenVerifiers(settings);
   const startingApp = createApp({ routes: probes, authenticate: () => ANONYMOUS, settings, otherwise: NOT_READY });
   const server = new HttpServer(startingApp, settings);
-  const url = await server.listen(settings.HOST, settings.PORT);
-  log.info({ url, role }, 'listening');
+  async function listen(): Promise<string> {
+    const url = await server.listen(settings.HOST, settings.PORT);
+    log.info({ url, role }, 'listening');
+    return url;
+  }
+  const earlyUrl = listensWhenReady ? undefined : await listen();
 
   try {
     const services = await createServices(settings, role, signal, closers);
@@ -163,12 +175,16 @@ export async function startService(
             routes: [...apiRoutes(services, probes), ...pageRoutes(settings, demo.length > 0), ...demo],
             otherwise: NO_SUCH_ROUTE,
           };
-    server.app = createApp({
+    const app = createApp({
       ...served,
       authenticate: createAuthenticate(verifiers, services.keys, services.rateLimits),
       settings,
     });
+    await warmUp?.(services, signal);
+    signal.throwIfAborted();
+    server.app = app;
     ready = true;
+    const url = earlyUrl ?? (await listen());
     log.info('ready');
     return {
       url,
@@ -177,7 +193,7 @@ export async function startService(
         ready = false;
         await server.drain();
         // Requests that were answered 202 are still in the queue.
-        while (!services.orderQueue.idle) await setTimeout(10);
+        await services.orderQueue.drain();
         await closers.closeAll();
       },
     };

@@ -8,7 +8,7 @@ import { startStack } from '../tools/dev-stack/stack.ts';
 import { demoToken, ensureDemo } from './demo.ts';
 import { demoRoutes } from './demo-routes.ts';
 import { migrateAt } from './migrate.ts';
-import { stopSignal } from './worker-heap.ts';
+import { stopSignal } from './stop-signal.ts';
 
 function withoutLogin(url: string): string {
   return url.replace(/\/\/.*@/, '//');
@@ -24,7 +24,9 @@ export async function dev(broker: BrokerName | undefined): Promise<void> {
     await migrateAt(readDatabaseSettings(env).DATABASE_URL);
     const settings = readSettings(env);
     let saved: Record<string, string> = {};
-    const service = await startService(settings, 'all', signal, (services) => demoRoutes(services, () => saved));
+    const service = await startService(settings, 'all', signal, {
+      demoRoutesFor: (services) => demoRoutes(services, () => saved),
+    });
     const { url, services } = service;
     try {
       const saleId = await ensureDemo(services);

@@ -2,7 +2,9 @@
 import { Command, Option } from 'commander';
 import { BROKER_NAMES } from '../infra/broker/names.ts';
 import { SetupError } from '../infra/setup-error.ts';
-import { inWorkerWithLargeHeap } from './worker-heap.ts';
+import { WORKER_NUMBER } from '../infra/worker-number.ts';
+import { inThreadWithLargeHeap } from './large-heap.ts';
+import { parseWorkerCount } from './worker-count.ts';
 
 const program = new Command('doorbuster')
   .description('A flash-sale order service. Settings come from the environment.')
@@ -13,7 +15,7 @@ program
   .command('dev')
   .description('run the whole service on private servers, with a demo sale')
   .addOption(new Option('--broker <name>', 'the default is embedded').choices(BROKER_NAMES))
-  .action(({ broker }) => inWorkerWithLargeHeap(async () => (await import('./dev.ts')).dev(broker)));
+  .action(({ broker }) => inThreadWithLargeHeap(async () => (await import('./dev.ts')).dev(broker)));
 
 program
   .command('migrate')
@@ -24,7 +26,12 @@ program
   .command('serve')
   .description('run the service on your own servers')
   .addOption(new Option('--role <role>', 'run one half only').choices(['all', 'api', 'worker']).default('all'))
-  .action(({ role }) => inWorkerWithLargeHeap(async () => (await import('./serve.ts')).serve(role)));
+  .option('--workers <count>', 'processes behind the one port; "auto" is one for each core', parseWorkerCount, 1)
+  .action(async ({ role, workers }) => {
+    const serve = async (): Promise<void> => (await import('./serve.ts')).serve(role);
+    if (WORKER_NUMBER !== undefined) return serve();
+    return workers > 1 ? (await import('./workers.ts')).serveWithWorkers(workers) : inThreadWithLargeHeap(serve);
+  });
 
 program
   .command('audit')

@@ -22,7 +22,8 @@ export class Program {
 
   constructor(args: string[], settings: Settings) {
     const { PATH, HOME, TZ, JAVA_HOME, XDG_CACHE_HOME } = process.env;
-    const env = { PATH, HOME, TZ, JAVA_HOME, XDG_CACHE_HOME, ...settings };
+    // The tests start hundreds of instances, and a warm-up takes each some seconds.
+    const env = { PATH, HOME, TZ, JAVA_HOME, XDG_CACHE_HOME, WARM_UP: 'off', ...settings };
     this.#child = spawn(process.execPath, [CLI, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     for (const stream of ['stdout', 'stderr'] as const) {
       this.#child[stream]!.setEncoding('utf8').on('data', (text) => {

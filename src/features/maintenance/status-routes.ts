@@ -12,6 +12,7 @@ import { PlainText } from '../../http/bodies.ts';
 import type { AnyRoute } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import { describe } from '../../infra/log.ts';
+import { createScrape } from '../../infra/metrics/all-workers.ts';
 import { metrics, registry } from '../../infra/metrics/metrics.ts';
 import { checkRedisWrites } from '../../infra/redis/client.ts';
 import type { Settings } from '../../infra/settings.ts';
@@ -94,7 +95,19 @@ export function statusRoute(services: StatusServices): AnyRoute {
   });
 }
 
+async function setGauges(services: StatusServices): Promise<void> {
+  const { servers, locked, queueDepth, consumers, webhooksPausedAt, brokerEventsLagMs } = await readStatus(services);
+  metrics.webhooksPaused.set(Number(webhooksPausedAt !== null));
+  metrics.brokerEventsLag.set((brokerEventsLagMs ?? 0) / 1000);
+  metrics.queueDepth.set(queueDepth);
+  for (const [server, state] of Object.entries(servers)) metrics.serverUp.set({ server }, Number(state === 'up'));
+  for (const kind of LOCK_KINDS) lockedRows.set({ kind }, locked.filter((row) => row.kind === kind).length);
+  metrics.consumerLag.reset();
+  for (const { name, lagMs } of consumers) metrics.consumerLag.set({ consumer: name }, lagMs / 1000);
+}
+
 export function metricsRoute(services: StatusServices): AnyRoute {
+  const scrape = createScrape(() => setGauges(services));
   return route({
     method: 'GET',
     path: '/metrics',
@@ -104,17 +117,6 @@ export function metricsRoute(services: StatusServices): AnyRoute {
     summary: "This instance's metrics, for Prometheus",
     plainText: true,
     replies: { 200: z.string() },
-    async handle() {
-      const { servers, locked, queueDepth, consumers, webhooksPausedAt, brokerEventsLagMs } =
-        await readStatus(services);
-      metrics.webhooksPaused.set(Number(webhooksPausedAt !== null));
-      metrics.brokerEventsLag.set((brokerEventsLagMs ?? 0) / 1000);
-      metrics.queueDepth.set(queueDepth);
-      for (const [server, state] of Object.entries(servers)) metrics.serverUp.set({ server }, Number(state === 'up'));
-      for (const kind of LOCK_KINDS) lockedRows.set({ kind }, locked.filter((row) => row.kind === kind).length);
-      metrics.consumerLag.reset();
-      for (const { name, lagMs } of consumers) metrics.consumerLag.set({ consumer: name }, lagMs / 1000);
-      return new PlainText(await registry.metrics(), registry.contentType);
-    },
+    handle: async () => new PlainText(await scrape(), registry.contentType),
   });
 }

@@ -1,0 +1,132 @@
+// V8 compiles code only after it has run thousands of times, and a sale is decided in its first second. So before an
+// instance reports ready, it rushes a sale of its own through a private copy of the order route. The sale and its orders
+// are never committed, the message stays in this process, and the counts go to metrics that nobody reads.
+
+import { randomBytes } from 'node:crypto';
+import { Registry } from 'prom-client';
+import { v4, v7 } from 'uuid';
+import { insertRehearsals, REHEARSAL_SKU, type Rehearsal } from '../../db/rehearsals.ts';
+import { UncommittedDatabase } from '../../db/uncommitted-database.ts';
+import { KnownSales } from '../../producers/known-sales.ts';
+import { healthRoutes, NOT_READY } from '../features/maintenance/health-routes.ts';
+import { OrderQueue } from '../features/ordering/order-queue.ts';
+import { orderingRoutes } from '../features/ordering/routes.ts';
+import { createApp } from '../http/app.ts';
+import { createAuthenticate } from '../http/authenticate.ts';
+import { connectionCapacity, HttpServer } from '../http/server.ts';
+import { createTokenVerifiers } from '../http/token-verifiers.ts';
+import { EmbeddedBroker } from '../infra/broker/embedded.ts';
+import { describe, log } from '../infra/log.ts';
+import { LiveStats } from '../infra/metrics/live-stats.ts';
+import { createOrderMetrics, metrics } from '../infra/metrics/metrics.ts';
+import { Telemetry } from '../infra/metrics/telemetry.ts';
+import type { Services } from '../service.ts';
+import { LOOPBACK } from './dev-stack/port.ts';
+import { encodeRequest, type Login, tokenSigner } from './load-test/crowd.ts';
+import { rush } from './load-test/rush.ts';
+
+/**
+ * V8 discards compiled code that meets a new function or an object of a new shape, unless it has seen more than four there
+ * already. So the short rounds come first, each with its own routes and shapes, and the requests vary too.
+ */
+const SHAPES = 6;
+const BUYERS_BY_ROUND = [...Array<number>(SHAPES).fill(40), 20_000];
+const ROUND_SECONDS = 4;
+const LONGEST_MS = 15_000;
+const MOST_CONNECTIONS = 1024;
+
+function shapeOf(index: number): Record<string, string> {
+  return { [`shape-${index % SHAPES}`]: 'any' };
+}
+
+/** Mostly orders. Some are for a sale that is sold out, some close their connection, and a few take Koa's ordinary way. */
+function* crowd(url: string, login: Login, [open, soldOut]: Rehearsal[], buyers: number): Generator<Buffer> {
+  const sign = tokenSigner(login);
+  for (let buyer = 0; buyer < buyers; buyer++) {
+    const headers = {
+      Authorization: `Bearer ${sign(v4(), shapeOf(buyer))}`,
+      'Idempotency-Key': v4(),
+      ...shapeOf(buyer),
+      ...(buyer % 7 === 0 && { Connection: 'close' }),
+    };
+    const orders = new URL(`/v1/sales/${(buyer % 5 === 0 ? soldOut : open)?.id}/orders`, url);
+    const json = buyer % 2 === 0 ? { quantity: 1 } : { quantity: 1, expectedPrice: 9999 };
+    yield encodeRequest({ method: 'POST', url: orders, headers, json });
+    if (buyer % 50 > 1) continue;
+    yield encodeRequest({
+      method: 'GET',
+      url: new URL(buyer % 2 === 0 ? '/healthz' : '/v1/tickets/none', url),
+      headers,
+    });
+  }
+}
+
+async function insertSale(database: UncommittedDatabase, units: number): Promise<Rehearsal> {
+  const sale = { id: v7(), sku: `${REHEARSAL_SKU}${v4()}` };
+  await database.use((session) => insertRehearsals(session, [sale], { units, lines: 1, isDraw: false }));
+  return sale;
+}
+
+/** Resolves to the number of orders that were made. */
+async function rushOnce(
+  services: Services,
+  database: UncommittedDatabase,
+  round: number,
+  signal: AbortSignal,
+): Promise<number> {
+  const { redis, clock, keys, rateLimits } = services;
+  const buyers = BUYERS_BY_ROUND[round] as number;
+  const sales = [await insertSale(database, buyers), await insertSale(database, 1)];
+
+  const jwtSecret = randomBytes(32).toString('hex');
+  const settings = { ...shapeOf(round), ...services.settings, JWKS_URL: undefined, JWT_SECRET: jwtSecret };
+  const telemetry = new Telemetry(new LiveStats(redis, clock), createOrderMetrics(new Registry()));
+  const own = { database, telemetry, broker: new EmbeddedBroker(), knownSales: new KnownSales() };
+  const pipeline = { ...shapeOf(round), ...services, ...own };
+  const orderQueue = new OrderQueue(pipeline, buyers, Number.POSITIVE_INFINITY);
+  const app = createApp({
+    routes: [...orderingRoutes({ ...pipeline, orderQueue }), ...healthRoutes({ isReady: () => false })],
+    authenticate: createAuthenticate(createTokenVerifiers(settings), keys, rateLimits),
+    settings,
+    otherwise: NOT_READY,
+  });
+  const server = new HttpServer((request, response) => {
+    Object.assign(request.socket, shapeOf(round));
+    app(request, response);
+  }, settings);
+  const url = await server.listen(LOOPBACK, 0);
+  try {
+    const login = { jwtSecret, issuer: settings.JWT_ISSUER, audience: settings.JWT_AUDIENCE };
+    const requests = crowd(url, login, sales, buyers);
+    // Each connection takes two of this process's files.
+    const connections = Math.min(
+      buyers,
+      MOST_CONNECTIONS,
+      Math.ceil(connectionCapacity(settings.DATABASE_POOL_SIZE) / 4),
+    );
+    const time = { seconds: ROUND_SECONDS, drainSeconds: ROUND_SECONDS, signal };
+    const { statuses, unanswered } = await rush({ url, requests, connections, ...time });
+    if (unanswered > 0 || [...statuses.keys()].some((status) => status >= 500))
+      throw new Error('Some of its orders failed');
+    return statuses.get(201) ?? 0;
+  } finally {
+    await Promise.all([server.drain(), orderQueue.drain()]);
+  }
+}
+
+/** It never rejects: an instance that could not warm up is slower at first, and as correct. */
+export async function warmUp(services: Services, signal: AbortSignal): Promise<void> {
+  const began = performance.now();
+  const database = new UncommittedDatabase(services.settings.DATABASE_URL);
+  let orders = 0;
+  try {
+    await database.run(async () => {
+      for (const round of BUYERS_BY_ROUND.keys()) orders += await rushOnce(services, database, round, signal);
+    }, LONGEST_MS);
+    log.info({ orders, milliseconds: Math.round(performance.now() - began) }, 'warmed up');
+  } catch (error) {
+    log.warn({ error: describe(error) }, 'the warm-up was cut short');
+  }
+  // No buyer has been served yet, so these are all the warm-up's.
+  for (const code of Object.keys(metrics.refusals) as (keyof typeof metrics.refusals)[]) metrics.refusals[code] = 0;
+}
