@@ -6,7 +6,7 @@ const UNITS = 20;
 
 export const headline: Scenario = {
   title: `${BUYERS.toLocaleString('en')} buyers rush ${UNITS} units`,
-  targets: [{ figure: 'Share of bare Koa, %', atLeast: 70 }],
+  targets: [{ figure: 'Share of bare Koa, %', atLeast: 80 }],
   async round(bench) {
     const untimed = { ...bench, seconds: UNTIMED_SECONDS };
     const saleId = await bench.operator.openSale(UNITS);

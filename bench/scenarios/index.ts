@@ -10,6 +10,7 @@ import { entries } from './entries.ts';
 import { expiry } from './expiry.ts';
 import { csvExport } from './export.ts';
 import { feed } from './feed.ts';
+import { afterIdle, afterStart } from './first-second.ts';
 import { headline } from './headline.ts';
 import { lineRoutes } from './line-routes.ts';
 import { loneOrder } from './lone-order.ts';
@@ -18,6 +19,7 @@ import { oneSale } from './one-sale.ts';
 import { overload } from './overload.ts';
 import { payments } from './payments.ts';
 import { positions } from './positions.ts';
+import { realTraffic } from './real-traffic.ts';
 import { routes } from './routes.ts';
 import { salePage } from './sale-page.ts';
 import { soak } from './soak.ts';
@@ -29,6 +31,8 @@ import { waitingRoom } from './waiting-room.ts';
 /** By their name on the command line. */
 export const SCENARIOS: Record<string, Scenario> = {
   'one-sale': oneSale,
+  'first-second': afterStart,
+  'real-traffic': realTraffic,
   'beside-sql': besideSql,
   headline,
   'many-sales': manySales,
@@ -56,4 +60,5 @@ export const SCENARIOS: Record<string, Scenario> = {
   overload,
   'big-table': bigTable,
   soak,
+  'after-idle': afterIdle,
 };

@@ -7,7 +7,7 @@ const SALES = 1000;
 
 export const manySales: Scenario = {
   title: `The crowd spread over ${SALES.toLocaleString('en')} sales`,
-  targets: [{ figure: 'Share of the rate of one sale, %', atLeast: 50 }],
+  targets: [{ figure: 'Share of the rate of one sale, %', atLeast: 70 }],
   async round(bench) {
     const oneSale = await ordersPerSecond(bench, await prepareRush(bench));
     const each = Math.ceil(bench.crowdSize / SALES / 2);

@@ -1,11 +1,8 @@
-import { generateKeyPairSync, randomBytes, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { createSigner } from 'fast-jwt';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { encodeRequest, type RequestParts, tokenSigner } from '../../src/tools/load-test/crowd.ts';
 import { rush } from '../../src/tools/load-test/rush.ts';
 import { checkStoredOrders, UNTIMED_SECONDS } from '../measure.ts';
+import { startWithRs256 } from '../rs256-login.ts';
 import type { Bench, Figures, Scenario } from '../scenario.ts';
 
 const BUYERS = 25_000;
@@ -86,19 +83,11 @@ async function timeQueued(bench: Bench): Promise<number> {
 }
 
 async function timeRs256(bench: Bench): Promise<number> {
-  const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  const keys = createServer((_, response) =>
-    response.end(JSON.stringify({ keys: [publicKey.export({ format: 'jwk' })] })),
-  );
-  await once(keys.listen(0, '127.0.0.1').unref(), 'listening');
-  const JWKS_URL = `http://127.0.0.1:${(keys.address() as AddressInfo).port}`;
-  const { url } = await bench.serviceWith({ JWKS_URL, JWT_SECRET: '', JWT_ISSUER: 'shop', JWT_AUDIENCE: 'sale' });
-  const key = privateKey.export({ type: 'pkcs8', format: 'pem' });
-  const sign = createSigner({ key, algorithm: 'RS256', expiresIn: '1h', iss: 'shop', aud: 'sale' });
+  const { service, sign } = await startWithRs256(bench);
   const tokens = Array.from({ length: BUYERS }, () => sign({ sub: randomUUID() }));
   // The first run warms the new instance up. Its cache holds fewer tokens than these, so the second gains nothing.
   let next = 0;
-  const variant = { url, token: () => String(tokens[next++ % BUYERS]) };
+  const variant = { url: service.url, token: () => String(tokens[next++ % BUYERS]) };
   await time(bench, variant);
   return time(bench, variant);
 }

@@ -18,6 +18,8 @@ export interface RushPlan {
   connections: number;
   /** No request is sent later than this. */
   seconds: number;
+  /** Spaces the requests evenly. A latency then counts from when its request was due, even if no connection was free. */
+  perSecond?: number;
   /** How long the requests then in flight are waited for. */
   drainSeconds?: number;
   /** Ends the sending early. */
@@ -42,7 +44,10 @@ export interface RushResult {
 interface Slot {
   socket?: Socket;
   inFlight?: { index: number; sentAt: number };
-  retry?: NodeJS.Timeout;
+  /** Until it reconnects, or until its request is due. */
+  timer?: NodeJS.Timeout;
+  /** The server has said that it closes this connection, which is no failure. */
+  isSpent?: boolean;
 }
 
 /** Keeps one request in flight on each connection. The clock starts once the connections are open. */
@@ -60,6 +65,7 @@ class Rush {
   #sent = 0;
   #inFlight = 0;
   #failedConnects = 0;
+  #startedAt = 0;
   #lastAnswerAt = 0;
   #finish = (): void => {};
   #fail = (_error: unknown): void => {};
@@ -76,7 +82,7 @@ class Rush {
     const slots = Array.from({ length: connections }, (): Slot => ({}));
     await pLimit(CONNECTS_AT_ONCE).map(slots, (slot) => this.#connect(slot));
 
-    const startedAt = performance.now();
+    this.#startedAt = performance.now();
     let stopWaiting: NodeJS.Timeout | undefined;
     const stop = (): void => {
       stopWaiting ??= setTimeout(() => this.#finish(), drainSeconds * 1000);
@@ -98,11 +104,11 @@ class Rush {
       clearTimeout(stopSending);
       clearTimeout(stopWaiting);
       for (const slot of slots) {
-        clearTimeout(slot.retry);
+        clearTimeout(slot.timer);
         slot.socket?.destroy();
       }
     }
-    return this.#result(startedAt);
+    return this.#result();
   }
 
   get #wantsConnections(): boolean {
@@ -125,26 +131,34 @@ class Rush {
   #reconnect(slot: Slot): void {
     slot.socket = undefined;
     this.#land(slot);
-    if (this.#wantsConnections) slot.retry = setTimeout(() => void this.#connect(slot), RECONNECT_MS);
+    clearTimeout(slot.timer);
+    if (!this.#wantsConnections) return;
+    if (slot.isSpent) void this.#connect(slot);
+    else slot.timer = setTimeout(() => void this.#connect(slot), RECONNECT_MS);
+    slot.isSpent = false;
   }
 
   #send(slot: Slot): void {
     if (this.#phase !== 'sending' || !slot.socket) return;
     const request = this.#requests.next();
     if (request.done) return this.#drain();
-    slot.inFlight = { index: this.#sent++, sentAt: performance.now() };
+    const [{ perSecond }, now] = [this.#plan, performance.now()];
+    const sentAt = perSecond ? this.#startedAt + (1000 * this.#sent) / perSecond : now;
+    slot.inFlight = { index: this.#sent++, sentAt };
     this.#inFlight++;
-    slot.socket.write(request.value);
+    if (sentAt <= now) slot.socket.write(request.value);
+    else slot.timer = setTimeout(() => slot.socket?.write(request.value), Math.ceil(sentAt - now));
   }
 
   #record(slot: Slot, answer: Answer): void {
     if (slot.inFlight) {
       this.#lastAnswerAt = performance.now();
-      this.#latencyMicros.record(Math.ceil((this.#lastAnswerAt - slot.inFlight.sentAt) * 1000));
+      this.#latencyMicros.record(Math.max(1, Math.ceil((this.#lastAnswerAt - slot.inFlight.sentAt) * 1000)));
       addTo(this.#statuses, answer.status, 1);
       this.#plan.onAnswer?.(answer, slot.inFlight.index);
       this.#land(slot);
     }
+    slot.isSpent = answer.last;
     if (answer.last) slot.socket?.destroy();
     else this.#send(slot);
   }
@@ -161,10 +175,10 @@ class Rush {
     if (this.#inFlight === 0) this.#finish();
   }
 
-  #result(startedAt: number): RushResult {
+  #result(): RushResult {
     const latency = this.#latencyMicros;
     return {
-      seconds: ((this.#lastAnswerAt || performance.now()) - startedAt) / 1000,
+      seconds: ((this.#lastAnswerAt || performance.now()) - this.#startedAt) / 1000,
       answered: latency.count,
       unanswered: this.#sent - latency.count,
       failedConnects: this.#failedConnects,
