@@ -125,7 +125,7 @@ export async function warmUp(services: Services, signal: AbortSignal): Promise<v
     }, LONGEST_MS);
     log.info({ orders, milliseconds: Math.round(performance.now() - began) }, 'warmed up');
   } catch (error) {
-    log.warn({ error: describe(error) }, 'the warm-up was cut short');
+    log.warn({ orders, error: describe(error) }, 'the warm-up was cut short');
   }
   // No buyer has been served yet, so these are all the warm-up's.
   for (const code of Object.keys(metrics.refusals) as (keyof typeof metrics.refusals)[]) metrics.refusals[code] = 0;

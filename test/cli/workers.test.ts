@@ -17,7 +17,7 @@ function readyPids(instance: Instance, count: number) {
     const pids = linesOf(instance, 'ready').map(({ pid }) => pid);
     expect(pids).to.have.length(count);
     return pids;
-  }, 40_000);
+  });
 }
 
 async function startTwo(shop) {
