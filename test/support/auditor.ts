@@ -25,7 +25,8 @@ interface Allowances {
 export async function audit(shop: Deployment, sale: Sale, { repairs = [] }: Allowances = {}) {
   const rows = await inspect(shop, sale, repairs);
   const units = liveUnits(rows.orders);
-  await reopen(shop, sale);
+  // Just after an outage, a connection that was begun during it can still fail a request.
+  await eventually(() => reopen(shop, sale));
   await buyAll(shop, sale, sale.quantity - units, rows.sale.limit_per_buyer);
   await eventually(async () => {
     const { attempt } = await shop.order(sale);
