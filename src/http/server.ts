@@ -13,12 +13,19 @@ const REQUEST_MS = 10_000;
 /** For Node itself, Redis, the broker and webhooks. */
 const RESERVED_FILES = 128;
 
-/** How many connections fit under the limit on open files. Past that limit every new one would be reset. */
-export function connectionCapacity(otherFiles: number): number {
+let openFilesLimit: number | undefined;
+
+/** Node gives it only in its whole diagnostic report, which walks every open socket. */
+function readOpenFilesLimit(): number {
   const { userLimits } = process.report.getReport() as { userLimits?: { open_files: { soft: number | 'unlimited' } } };
   const limit = userLimits?.open_files.soft;
-  if (typeof limit !== 'number') return Number.POSITIVE_INFINITY;
-  return Math.max(Math.floor(limit / 4), limit - RESERVED_FILES - otherFiles);
+  return typeof limit === 'number' ? limit : Number.POSITIVE_INFINITY;
+}
+
+/** How many connections fit under the limit on open files. Past that limit every new one would be reset. */
+export function connectionCapacity(otherFiles: number): number {
+  openFilesLimit ??= readOpenFilesLimit();
+  return Math.max(Math.floor(openFilesLimit / 4), openFilesLimit - RESERVED_FILES - otherFiles);
 }
 
 export class HttpServer {
