@@ -6,6 +6,7 @@ import { LIMITS } from '../src/domain/limits.ts';
 import type { BuyerUsage, RecentReleases } from '../src/domain/order-snapshot.ts';
 import { readAliases } from './erased-buyers.ts';
 import { IS_LIVE } from './orders.ts';
+import { MOST_PACKED_ROWS, packedColumn } from './packed-rows.ts';
 import { readSales, readSiblingIds } from './sales.ts';
 import type { Session } from './session.ts';
 
@@ -15,24 +16,30 @@ const SCANNED_PER_BUYER = 10;
 const REFUNDED = `IF(status = 'unpaid' OR sales.id IS NULL, 0, (SELECT refunded_quantity FROM orders paid WHERE paid.id = order_id))`;
 
 /** Orders outside the wanted sales and their campaigns add up to one row, whose `saleId` is null. */
-type Sums = (BuyerUsage | { saleId: null }) & { orders: number; lastBuyerId: string };
+type Sums = (BuyerUsage | { saleId: null }) & { orders: number; lastBuyer: number };
 
+const SCANNED_COLUMNS = 'id AS order_id, buyer_id, sale_id, status, quantity';
+const BY_BUYER = 'orders FORCE INDEX (orders_of_buyer)';
+
+/** `scan` selects the `SCANNED_COLUMNS`, and as `n` the index of each order's buyer in the caller's list. */
 function sumOrders(session: Session, scan: string, saleIds: string[]): Promise<Sums[]> {
   const wanted = mysql.escape(saleIds);
   return session.query(
     `SELECT sales.id AS saleId, campaign, IF(sales.id IS NULL, NULL, buyer_id) AS buyerId, COUNT(*) AS orders,
-       SUM(IF(${IS_LIVE}, scanned.quantity - ${REFUNDED}, 0)) AS units, SUM(NOT ${IS_LIVE}) AS released, MAX(buyer_id) AS lastBuyerId
-     FROM (SELECT id AS order_id, buyer_id, sale_id, status, quantity FROM orders FORCE INDEX (orders_of_buyer) WHERE ${scan}) scanned
-     LEFT JOIN sales ON sales.id = sale_id
+       SUM(IF(${IS_LIVE}, scanned.quantity - ${REFUNDED}, 0)) AS units, SUM(NOT ${IS_LIVE}) AS released, MAX(n) AS lastBuyer
+     FROM (${scan}) scanned LEFT JOIN sales ON sales.id = sale_id
        AND (sales.id IN (${wanted}) OR campaign IN (SELECT campaign FROM sales WHERE id IN (${wanted})))
-     GROUP BY 1, 2, 3 ORDER BY lastBuyerId`,
+     GROUP BY 1, 2, 3`,
   );
 }
 
 /** For a buyer with too many orders to scan: reads only the live ones, in these sales and their campaigns. */
 async function readLiveUsage(session: Session, buyerId: string, saleIds: string[]): Promise<BuyerUsage[]> {
   const ids = [...saleIds, ...(await readSiblingIds(session, saleIds))];
-  const scan = mysql.format(`buyer_id = ? AND sale_id IN (?) AND ${IS_LIVE}`, [buyerId, ids]);
+  const scan = mysql.format(
+    `SELECT 0 AS n, ${SCANNED_COLUMNS} FROM ${BY_BUYER} WHERE buyer_id = ? AND sale_id IN (?) AND ${IS_LIVE}`,
+    [buyerId, ids],
+  );
   const [sales, sums] = await Promise.all([readSales(session, ids), sumOrders(session, scan, saleIds)]);
   const units = new Map((sums as BuyerUsage[]).map((sum) => [sum.saleId, sum.units]));
   return sales.map(({ id, campaign }) => ({
@@ -49,19 +56,22 @@ async function readLiveUsage(session: Session, buyerId: string, saleIds: string[
  * statement is queued before this returns. A scan that reaches its limit goes on after the buyer at whom it stopped.
  */
 async function scanUsage(session: Session, buyerIds: string[], saleIds: string[]): Promise<BuyerUsage[]> {
-  const limit = SCANNED_AT_LEAST + SCANNED_PER_BUYER * buyerIds.length;
-  // Given one value, MariaDB sorts all of that buyer's orders before it applies the limit. No buyer has the empty id.
-  const ofBuyers = `buyer_id IN ('', ${mysql.escape(buyerIds)})`;
   const usage: BuyerUsage[][] = [];
-  for (let after = ''; ; ) {
-    const sums = await sumOrders(session, `${ofBuyers} ${after} ORDER BY buyer_id LIMIT ${limit}`, saleIds);
+  for (const unscanned = [...new Set(buyerIds)]; unscanned.length > 0; ) {
+    const buyers = unscanned.slice(0, MOST_PACKED_ROWS);
+    const limit = SCANNED_AT_LEAST + SCANNED_PER_BUYER * buyers.length;
+    const scan = `SELECT n, ${SCANNED_COLUMNS} FROM numbers FORCE INDEX (PRIMARY)
+      STRAIGHT_JOIN ${BY_BUYER} ON buyer_id = CONVERT(${packedColumn(buyers)} USING utf8mb4)
+      WHERE n < ${buyers.length} ORDER BY n LIMIT ${limit}`;
+    const sums = await sumOrders(session, scan, saleIds);
     const scanned = sums.reduce((total, { orders }) => total + orders, 0);
-    const stoppedAt = scanned === limit ? sums.at(-1)?.lastBuyerId : undefined;
+    const last = sums.reduce((highest, { lastBuyer }) => Math.max(highest, lastBuyer), 0);
+    const stoppedAt = scanned === limit ? buyers[last] : undefined;
     usage.push(sums.filter((sum): sum is Sums & BuyerUsage => sum.saleId !== null && sum.buyerId !== stoppedAt));
-    if (stoppedAt === undefined) return usage.flat();
-    usage.push(await readLiveUsage(session, stoppedAt, saleIds));
-    after = `AND buyer_id > ${mysql.escape(stoppedAt)}`;
+    if (stoppedAt !== undefined) usage.push(await readLiveUsage(session, stoppedAt, saleIds));
+    unscanned.splice(0, stoppedAt === undefined ? buyers.length : last + 1);
   }
+  return usage.flat();
 }
 
 /** It counts what buyers had before they were erased, too. Its first statements are queued before this returns. */
@@ -84,7 +94,7 @@ function sumReleases(session: Session, usage: BuyerUsage[], limit: number): Prom
   );
   const newest = (condition: string, time: string): string =>
     `(SELECT buyer_id, sale_id, created_at, paid_at IS NULL AND NOT cancelled_by <=> 'operator' AS abandoned
-      FROM orders FORCE INDEX (orders_of_buyer)
+      FROM ${BY_BUYER}
       WHERE (${pairs.join(' OR ')}) AND ${condition} AND ${time} > NOW(3) - INTERVAL 1 DAY ORDER BY ${time} DESC LIMIT ${limit})`;
   return session.query(
     `SELECT sale_id AS saleId, buyer_id AS buyerId, SUM(abandoned) AS abandoned, MAX(created_at) AS lastCreatedAt

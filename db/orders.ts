@@ -1,10 +1,10 @@
-import mysql from 'mysql2';
 import type { Adjustment } from '../src/domain/adjustments.ts';
 import { NO_ADJUSTMENTS } from '../src/domain/adjustments.ts';
 import { stockLogOf } from '../src/domain/ids.ts';
 import type { Order, OrderChange, OrderKey, OrderUpdate } from '../src/domain/order.ts';
 import { LIVE_STATUSES } from '../src/domain/order.ts';
 import { fromJsonColumn, toJsonColumn } from './json-column.ts';
+import { insertRows } from './packed-rows.ts';
 import { keysByValue, type Session } from './session.ts';
 import { isoTimeColumn, sqlTime } from './time-column.ts';
 
@@ -71,25 +71,24 @@ export function toOrder({ payment, ...row }: OrderRow): Order {
   };
 }
 
-/** Inserts the orders of one group as unpaid. Values that the orders of a sale share are escaped only once. */
-export async function insertOrders(session: Session, orders: Order[]): Promise<void> {
-  if (orders.length === 0) return;
-  const sharedBySale = new Map<string, string>();
-  const rows = orders.map((order) => {
-    let shared = sharedBySale.get(order.saleId);
-    if (!shared) {
-      const { saleId, sku, itemName, currency, createdAt } = order;
-      shared = mysql.escape([saleId, stockLogOf(order.id), sku, itemName, currency, sqlTime(createdAt)]);
-      sharedBySale.set(saleId, shared);
-    }
-    const { id, buyerId, idempotencyKey, quantity, unitPrice, metadata, payBy, cartId } = order;
-    const ofBuyer = `${mysql.escape(buyerId)},${mysql.escape(idempotencyKey)},${quantity},${unitPrice},${mysql.escape(toJsonColumn(metadata))}`;
-    return `('${id}',${ofBuyer},${shared},'${sqlTime(payBy)}',${cartId ? `'${cartId}'` : 'NULL'})`;
+/** Inserts the orders of one group as unpaid. */
+export function insertOrders(session: Session, orders: Order[]): Promise<void> {
+  return insertRows(session, 'orders', orders, {
+    id: (order) => order.id,
+    buyer_id: (order) => order.buyerId,
+    idempotency_key: (order) => order.idempotencyKey,
+    quantity: (order) => order.quantity,
+    unit_price: (order) => order.unitPrice,
+    metadata: (order) => toJsonColumn(order.metadata),
+    sale_id: (order) => order.saleId,
+    stock_log_id: (order) => stockLogOf(order.id),
+    sku: (order) => order.sku,
+    item_name: (order) => order.itemName,
+    currency: (order) => order.currency,
+    created_at: (order) => sqlTime(order.createdAt),
+    pay_by: (order) => sqlTime(order.payBy),
+    cart_id: (order) => order.cartId ?? null,
   });
-  await session.execute(
-    `INSERT INTO orders (id, buyer_id, idempotency_key, quantity, unit_price, metadata, sale_id, stock_log_id, sku,
-       item_name, currency, created_at, pay_by, cart_id) VALUES ${rows.join()}`,
-  );
 }
 
 function toColumn(field: string, value: unknown): string | number | null {

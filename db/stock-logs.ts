@@ -6,7 +6,9 @@ import type {
   StockLogName,
   StockLogStatus,
 } from '../src/domain/stock-log.ts';
+import { insertRows } from './packed-rows.ts';
 import { keysByValue, type Page, type PageRequest, type Session } from './session.ts';
+import { sqlTime } from './time-column.ts';
 
 /** The column in which a consumer marks the rows that it has applied. */
 export type AppliedMark = 'stock_applied_by' | 'sales_applied_by';
@@ -16,10 +18,16 @@ export type StockChange = Pick<StockLog, 'id' | 'sku' | 'quantity'>;
 const COLUMNS = `id, sale_id AS saleId, sku, kind, quantity, status, decided_by AS decidedBy,
   stock_applied_by AS stockAppliedBy, sales_applied_by AS salesAppliedBy, created_at AS createdAt, deadline`;
 
-export async function insertPendingLogs(session: Session, logs: StockLogName[], deadline: Date): Promise<void> {
-  await session.execute('INSERT INTO stock_logs (id, sale_id, sku, kind, status, deadline) VALUES ?', [
-    logs.map(({ id, saleId, sku }) => [id, saleId, sku, 'purchase', 'pending', deadline]),
-  ]);
+export function insertPendingLogs(session: Session, logs: StockLogName[], deadline: Date): Promise<void> {
+  const until = sqlTime(deadline.toISOString());
+  return insertRows(session, 'stock_logs', logs, {
+    id: (log) => log.id,
+    sale_id: (log) => log.saleId,
+    sku: (log) => log.sku,
+    kind: () => 'purchase',
+    status: () => 'pending',
+    deadline: () => until,
+  });
 }
 
 /** For a change whose transaction needs no half message first. */

@@ -10,6 +10,7 @@ import * as campaignsAndCarts from './008-campaigns-and-carts.ts';
 import * as drawsAndWaitingLists from './009-draws-and-waiting-lists.ts';
 import * as refundsAndCheckouts from './010-refunds-and-checkouts.ts';
 import * as staffAndErasure from './011-staff-and-erasure.ts';
+import * as numbers from './012-numbers.ts';
 
 /** Named here, not by file, so that the source and the build record the same names. */
 const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
@@ -24,6 +25,7 @@ const MIGRATIONS: Record<string, Pick<Knex.Migration, 'up'>> = {
   '009-draws-and-waiting-lists': drawsAndWaitingLists,
   '010-refunds-and-checkouts': refundsAndCheckouts,
   '011-staff-and-erasure': staffAndErasure,
+  '012-numbers': numbers,
 };
 
 export const MIGRATION_NAMES = Object.keys(MIGRATIONS);

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { readUsage } from '../../../db/buyer-usage.ts';
 import { Database } from '../../../db/database.ts';
 import { readOrderSnapshot } from '../../../db/order-snapshot.ts';
 import { audit } from '../../support/auditor.ts';
@@ -71,6 +72,29 @@ describe('a buyer who abandons orders', () => {
       limit_reached: 20,
     });
     expectProblem(await shop.order(spoiled, { buyer: 'b' }), 409, 'too_many_abandoned');
+  });
+
+  it('has their units counted once among more buyers than one scan takes, wherever they stand', async () => {
+    const [spoiled, sale] = [await shop.sale(), await shop.sale()];
+    await multiply(await abandon(spoiled, { buyer: 'busy' }), 10_000);
+    const holders = ['busy', 'Ünï 👟', 'last'];
+    for (const buyer of holders) await shop.buy(sale, { buyer });
+    const strangers = Array.from({ length: 5000 }, (_, index) => `stranger ${index}`);
+    const database = new Database(shop.settings.DATABASE_URL!, 1);
+    const lists = [
+      [...holders, ...holders],
+      [...strangers.slice(0, 4095), ...holders, 'busy', 'LAST', ...strangers],
+    ];
+    await database
+      .use(async (session) => {
+        for (const buyers of lists) {
+          const usage = await readUsage(session, buyers, [sale.id]);
+          expect(usage.map(({ buyerId, units }) => `${buyerId} ${units}`)).to.have.members(
+            holders.map((id) => `${id} 1`),
+          );
+        }
+      })
+      .finally(() => database.close());
   });
 
   it('costs MySQL no more reads with 10,000 cancelled orders than a full scan of 1,000 would', async () => {
