@@ -1,6 +1,7 @@
 // V8 compiles code only after it has run thousands of times, and a sale is decided in its first second. So before an
 // instance reports ready, it rushes a sale of its own through a private copy of the order route. The sale and its orders
-// are never committed, the message stays in this process, and the counts go to metrics that nobody reads.
+// are never committed, and the counts go to metrics that nobody reads. Its messages do go through the broker, whose code
+// and client start cold too. They name stock logs that nobody else can see, so the consumers do nothing with them.
 
 import { randomBytes } from 'node:crypto';
 import { Registry } from 'prom-client';
@@ -15,7 +16,6 @@ import { createApp } from '../http/app.ts';
 import { createAuthenticate } from '../http/authenticate.ts';
 import { connectionCapacity, HttpServer } from '../http/server.ts';
 import { createTokenVerifiers } from '../http/token-verifiers.ts';
-import { EmbeddedBroker } from '../infra/broker/embedded.ts';
 import { describe, log } from '../infra/log.ts';
 import { LiveStats } from '../infra/metrics/live-stats.ts';
 import { createOrderMetrics, metrics } from '../infra/metrics/metrics.ts';
@@ -81,7 +81,7 @@ async function rushOnce(
   const jwtSecret = randomBytes(32).toString('hex');
   const settings = { ...shapeOf(round), ...services.settings, JWKS_URL: undefined, JWT_SECRET: jwtSecret };
   const telemetry = new Telemetry(new LiveStats(redis, clock), createOrderMetrics(new Registry()));
-  const own = { database, telemetry, broker: new EmbeddedBroker(), knownSales: new KnownSales() };
+  const own = { database, telemetry, knownSales: new KnownSales() };
   const pipeline = { ...shapeOf(round), ...services, ...own };
   const orderQueue = new OrderQueue(pipeline, buyers, Number.POSITIVE_INFINITY);
   const app = createApp({

@@ -25,7 +25,8 @@ describe('The warm-up', () => {
       await expectNoRows(shop);
       const counts = Object.entries(await instance.metrics()).filter(([name]) => /_(total|count)\b/.test(name));
       expect(counts).to.have.length.above(20);
-      expect(counts.filter(([name, count]) => count > 0 && !name.includes('"unavailable"'))).to.deep.equal([]);
+      // The probes were refused meanwhile, and on a busy machine the broker may really have checked back.
+      expect(counts.filter(([name, count]) => count > 0 && !/"unavailable"|check_backs/.test(name))).to.deep.equal([]);
       await eventually(async () => {
         const keys = await shop.redis.keys(`{${shop.settings.NAMESPACE}}:*`);
         expect(keys.filter((key) => /:(sale|pulse):[0-9a-f]{8}-/.test(key))).to.deep.equal([]);

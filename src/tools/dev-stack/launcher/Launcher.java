@@ -1,9 +1,11 @@
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import java.io.File;
+import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.rocketmq.broker.BrokerController;
 import org.apache.rocketmq.broker.BrokerStartup;
 import org.apache.rocketmq.common.TopicConfig;
@@ -84,7 +86,16 @@ public class Launcher {
     return BrokerStartup.createBrokerController(new String[] {"-c", "conf/broker.conf", "-n", names});
   }
 
+  /** The broker walks this map of 32,768 slots every 5 ms, which takes a tenth of a core. A new one grows as needed. */
+  private static void shrinkPopBuffer(BrokerController broker) throws ReflectiveOperationException {
+    Object service = broker.getPopMessageProcessor().getPopBufferMergeService();
+    Field buffer = service.getClass().getDeclaredField("buffer");
+    buffer.setAccessible(true);
+    buffer.set(service, new ConcurrentHashMap<>());
+  }
+
   private static void startBroker(BrokerController broker) throws Exception {
+    shrinkPopBuffer(broker);
     broker.start();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stopQuickly(broker)));
     // The first registration is sometimes skipped, and a proxy would then remember "no such topic" for 20 s.
