@@ -5,7 +5,7 @@ import { checkStoredOrders, ordersPerSecond, prepareRush, rushBareKoa } from '..
 import { Operator } from '../operator.ts';
 import type { Bench, Scenario } from '../scenario.ts';
 
-const RESTARTS = 3;
+const RESTARTS = 5;
 const IDLE_MINUTES = 15;
 
 /** The orders that are confirmed within a second of the crowd's first request. */

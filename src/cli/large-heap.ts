@@ -11,7 +11,7 @@ const SEMI_SPACE_MB = 64;
 
 const V8_FLAGS = [
   // By default V8 lets the old generation reach four times its live size.
-  '--heap-growing-percent=50',
+  '--heap-growing-percent=20',
   // Seeing that requests outlive a scavenge, V8 would make parts of them old from birth, which keep the rest alive.
   '--no-allocation-site-pretenuring',
   // The young generation would begin small, shrink again while idle, and grow during a sale's first second.

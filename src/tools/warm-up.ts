@@ -84,14 +84,15 @@ async function rushOnce(
   const own = { database, telemetry, knownSales: new KnownSales() };
   const pipeline = { ...shapeOf(round), ...services, ...own };
   const orderQueue = new OrderQueue(pipeline, buyers, Number.POSITIVE_INFINITY);
+  const routes = [...orderingRoutes({ ...pipeline, orderQueue }), ...healthRoutes({ isReady: () => false })];
   const app = createApp({
-    routes: [...orderingRoutes({ ...pipeline, orderQueue }), ...healthRoutes({ isReady: () => false })],
+    routes: routes.map((route) => ({ ...shapeOf(round), ...route })),
     authenticate: createAuthenticate(createTokenVerifiers(settings), keys, rateLimits),
     settings,
     otherwise: NOT_READY,
   });
   const server = new HttpServer((request, response) => {
-    Object.assign(request.socket, shapeOf(round));
+    for (const each of [request, request.socket]) Object.assign(each, shapeOf(round));
     app(request, response);
   }, settings);
   const url = await server.listen(LOOPBACK, 0);
