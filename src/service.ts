@@ -4,6 +4,7 @@ import { EFFECTS, startConsumer } from '../consumers/consumer.ts';
 import { Clock } from '../db/clock.ts';
 import { Database } from '../db/database.ts';
 import { readSigningKey } from '../db/deployment.ts';
+import { keepOpenJob } from '../db/keep-open.ts';
 import { trackLockedRows } from '../db/locked-rows.ts';
 import { rejectWrongDatabaseUrl, requireCurrentSchema } from '../db/schema.ts';
 import { createCheckBack } from '../producers/check-back.ts';
@@ -281,6 +282,7 @@ async function createServices(
     rateLimits.addresses,
   ];
   jobs.push(...outages.jobs(role !== 'worker'));
+  if (settings.WARM_UP && role !== 'worker') jobs.push(keepOpenJob(database));
   if (role !== 'api') {
     jobs.push(
       sweeperJob(pipeline, settings.SWEEP_AFTER_SECONDS),

@@ -29,14 +29,14 @@ async function firstSecond(bench: Bench): Promise<number> {
   return ordered;
 }
 
-/** Two rushes warm the instance up. The next is counted as a whole, so it does not pay for a pipeline that begins empty. */
-async function warmRate(bench: Bench): Promise<number> {
-  await firstSecond(bench);
-  return ordersPerSecond(bench, await prepareRush(bench));
-}
-
-async function shareOfWarmRate(bench: Bench): Promise<number> {
-  return (100 * (await firstSecond(bench))) / (await warmRate(bench));
+/**
+ * Gives the first seconds of two rushes as shares of the warm rate. That is a third rush counted as a whole, so it does not
+ * pay for a pipeline that begins empty. The second rush does, and shows the most that any warm-up could give.
+ */
+async function sharesOfWarmRate(bench: Bench): Promise<{ cold: number; warm: number }> {
+  const [cold, warm] = [await firstSecond(bench), await firstSecond(bench)];
+  const rate = await ordersPerSecond(bench, await prepareRush(bench));
+  return { cold: (100 * cold) / rate, warm: (100 * warm) / rate };
 }
 
 export const afterStart: Scenario = {
@@ -47,16 +47,23 @@ export const afterStart: Scenario = {
     { figure: 'With servers that have been used, %', atLeast: 70 },
   ],
   async round(bench) {
-    const allNew = await shareOfWarmRate(bench);
-    const shares: number[] = [];
+    const allNew = await sharesOfWarmRate(bench);
+    const shares: (typeof allNew)[] = [];
     for (let { service } = bench; shares.length < RESTARTS; ) {
       await service.stop();
       // A setting that differs, and changes nothing, makes it a new instance.
       service = await bench.serviceWith({ KEEP_ALIVE_SECONDS: String(66 + shares.length) });
       const operator = new Operator(service.url, bench.adminToken);
-      shares.push(await shareOfWarmRate({ ...bench, service, operator, pids: {} }));
+      shares.push(await sharesOfWarmRate({ ...bench, service, operator, pids: {} }));
     }
-    return { 'With new servers too, %': allNew, 'With servers that have been used, %': median(shares) };
+    const colds = shares.map(({ cold }) => cold);
+    return {
+      'With new servers too, %': allNew.cold,
+      'With servers that have been used, %': median(colds),
+      'The lowest of those, %': Math.min(...colds),
+      'The highest of those, %': Math.max(...colds),
+      'The first second of the next sale, %': median(shares.map(({ warm }) => warm)),
+    };
   },
 };
 
@@ -68,6 +75,7 @@ export const afterIdle: Scenario = {
     await sleep(IDLE_MINUTES * 60_000);
     // The load generator has been idle too.
     await rushBareKoa(bench, (await prepareRush(bench)).requests);
-    return { 'Share of the warm rate, %': await shareOfWarmRate(bench) };
+    const { cold, warm } = await sharesOfWarmRate(bench);
+    return { 'Share of the warm rate, %': cold, 'The first second of the next sale, %': warm };
   },
 };

@@ -3,7 +3,7 @@ import { log } from '../infra/log.ts';
 import { readSettings } from '../infra/settings.ts';
 import { JOINS_OTHERS } from '../infra/worker-number.ts';
 import { type Role, startService } from '../service.ts';
-import { warmUp } from '../tools/warm-up.ts';
+import { warmUp } from '../tools/warm-up/warm-up.ts';
 import { stopSignal } from './stop-signal.ts';
 
 export async function serve(role: Role): Promise<void> {

@@ -1,65 +1,39 @@
 // V8 compiles code only after it has run thousands of times, and a sale is decided in its first second. So before an
-// instance reports ready, it rushes a sale of its own through a private copy of the order route. The sale and its orders
+// instance reports ready, it rushes a sale of its own through a private copy of its routes. The sale and its orders
 // are never committed, and the counts go to metrics that nobody reads. Its messages do go through the broker, whose code
 // and client start cold too. They name stock logs that nobody else can see, so the consumers do nothing with them.
 
 import { randomBytes } from 'node:crypto';
 import { Registry } from 'prom-client';
 import { v4, v7 } from 'uuid';
-import { insertRehearsals, REHEARSAL_SKU, type Rehearsal } from '../../db/rehearsals.ts';
-import { UncommittedDatabase } from '../../db/uncommitted-database.ts';
-import { KnownSales } from '../../producers/known-sales.ts';
-import { healthRoutes, NOT_READY } from '../features/maintenance/health-routes.ts';
-import { OrderQueue } from '../features/ordering/order-queue.ts';
-import { orderingRoutes } from '../features/ordering/routes.ts';
-import { createApp } from '../http/app.ts';
-import { createAuthenticate } from '../http/authenticate.ts';
-import { connectionCapacity, HttpServer } from '../http/server.ts';
-import { createTokenVerifiers } from '../http/token-verifiers.ts';
-import { describe, log } from '../infra/log.ts';
-import { LiveStats } from '../infra/metrics/live-stats.ts';
-import { createOrderMetrics, metrics } from '../infra/metrics/metrics.ts';
-import { Telemetry } from '../infra/metrics/telemetry.ts';
-import type { Services } from '../service.ts';
-import { LOOPBACK } from './dev-stack/port.ts';
-import { encodeRequest, type Login, tokenSigner } from './load-test/crowd.ts';
-import { rush } from './load-test/rush.ts';
+import { insertRehearsals, REHEARSAL_SKU, type Rehearsal } from '../../../db/rehearsals.ts';
+import { UncommittedDatabase } from '../../../db/uncommitted-database.ts';
+import { KnownSales } from '../../../producers/known-sales.ts';
+import { itemRoutes } from '../../features/catalog/item-routes.ts';
+import { publicRoutes } from '../../features/catalog/public-routes.ts';
+import { PublicSaleCache } from '../../features/catalog/public-sale-cache.ts';
+import { saleRoutes } from '../../features/catalog/sale-routes.ts';
+import { healthRoutes, NOT_READY } from '../../features/maintenance/health-routes.ts';
+import { OrderQueue } from '../../features/ordering/order-queue.ts';
+import { orderingRoutes } from '../../features/ordering/routes.ts';
+import { createApp } from '../../http/app.ts';
+import { createAuthenticate } from '../../http/authenticate.ts';
+import { connectionCapacity, HttpServer } from '../../http/server.ts';
+import { createTokenVerifiers } from '../../http/token-verifiers.ts';
+import { describe, log } from '../../infra/log.ts';
+import { LiveStats } from '../../infra/metrics/live-stats.ts';
+import { createOrderMetrics, metrics } from '../../infra/metrics/metrics.ts';
+import { Telemetry } from '../../infra/metrics/telemetry.ts';
+import type { Services } from '../../service.ts';
+import { LOOPBACK } from '../dev-stack/port.ts';
+import { rush } from '../load-test/rush.ts';
+import { SHAPES, shapeOf, traffic } from './traffic.ts';
 
-/**
- * V8 discards compiled code that meets a new function or an object of a new shape, unless it has seen more than four there
- * already. So the short rounds come first, each with its own routes and shapes, and the requests vary too.
- */
-const SHAPES = 6;
+/** The short rounds come first, each with its own routes and shapes. */
 const BUYERS_BY_ROUND = [...Array<number>(SHAPES).fill(40), 20_000];
 const ROUND_SECONDS = 4;
 const LONGEST_MS = 15_000;
 const MOST_CONNECTIONS = 1024;
-
-function shapeOf(index: number): Record<string, string> {
-  return { [`shape-${index % SHAPES}`]: 'any' };
-}
-
-/** Mostly orders. Some are for a sale that is sold out, some close their connection, and a few take Koa's ordinary way. */
-function* crowd(url: string, login: Login, [open, soldOut]: Rehearsal[], buyers: number): Generator<Buffer> {
-  const sign = tokenSigner(login);
-  for (let buyer = 0; buyer < buyers; buyer++) {
-    const headers = {
-      Authorization: `Bearer ${sign(v4(), shapeOf(buyer))}`,
-      'Idempotency-Key': v4(),
-      ...shapeOf(buyer),
-      ...(buyer % 7 === 0 && { Connection: 'close' }),
-    };
-    const orders = new URL(`/v1/sales/${(buyer % 5 === 0 ? soldOut : open)?.id}/orders`, url);
-    const json = buyer % 2 === 0 ? { quantity: 1 } : { quantity: 1, expectedPrice: 9999 };
-    yield encodeRequest({ method: 'POST', url: orders, headers, json });
-    if (buyer % 50 > 1) continue;
-    yield encodeRequest({
-      method: 'GET',
-      url: new URL(buyer % 2 === 0 ? '/healthz' : '/v1/tickets/none', url),
-      headers,
-    });
-  }
-}
 
 async function insertSale(database: UncommittedDatabase, units: number): Promise<Rehearsal> {
   const sale = { id: v7(), sku: `${REHEARSAL_SKU}${v4()}` };
@@ -76,17 +50,23 @@ async function rushOnce(
 ): Promise<number> {
   const { redis, clock, keys, rateLimits } = services;
   const buyers = BUYERS_BY_ROUND[round] as number;
-  const sales = [await insertSale(database, buyers), await insertSale(database, 1)];
+  const sales = { open: await insertSale(database, buyers), soldOut: await insertSale(database, 1) };
 
-  const jwtSecret = randomBytes(32).toString('hex');
-  const settings = { ...shapeOf(round), ...services.settings, JWKS_URL: undefined, JWT_SECRET: jwtSecret };
+  const [jwtSecret, adminToken] = [randomBytes(32).toString('hex'), randomBytes(32).toString('hex')];
+  const secrets = { JWKS_URL: undefined, JWT_SECRET: jwtSecret, ADMIN_TOKEN: adminToken };
+  const settings = { ...shapeOf(round), ...services.settings, ...secrets };
   const telemetry = new Telemetry(new LiveStats(redis, clock), createOrderMetrics(new Registry()));
   const own = { database, telemetry, knownSales: new KnownSales() };
   const pipeline = { ...shapeOf(round), ...services, ...own };
   const orderQueue = new OrderQueue(pipeline, buyers, Number.POSITIVE_INFINITY);
-  const routes = [...orderingRoutes({ ...pipeline, orderQueue }), ...healthRoutes({ isReady: () => false })];
   const app = createApp({
-    routes: routes.map((route) => ({ ...shapeOf(round), ...route })),
+    routes: [
+      ...orderingRoutes({ ...pipeline, orderQueue }),
+      ...publicRoutes({ clock, publicSales: new PublicSaleCache(database, clock) }),
+      ...itemRoutes(pipeline),
+      ...saleRoutes(pipeline),
+      ...healthRoutes({ isReady: () => false }),
+    ],
     authenticate: createAuthenticate(createTokenVerifiers(settings), keys, rateLimits),
     settings,
     otherwise: NOT_READY,
@@ -98,7 +78,7 @@ async function rushOnce(
   const url = await server.listen(LOOPBACK, 0);
   try {
     const login = { jwtSecret, issuer: settings.JWT_ISSUER, audience: settings.JWT_AUDIENCE };
-    const requests = crowd(url, login, sales, buyers);
+    const requests = traffic({ url, login, adminToken, ...sales }, buyers);
     // Each connection takes two of this process's files.
     const connections = Math.min(
       buyers,
