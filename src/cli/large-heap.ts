@@ -16,7 +16,9 @@ const V8_FLAGS = [
   '--no-allocation-site-pretenuring',
   // The young generation would begin small, shrink again while idle, and grow during a sale's first second.
   `--min-semi-space-size=${SEMI_SPACE_MB}`,
-  // While an instance waits for a sale, V8 would drop the code of its idle functions, and the shapes that the code was compiled for.
+  // While an instance waits for a sale, V8 would give back memory, and drop the code of its idle functions and the shapes
+  // that the code was compiled for.
+  '--no-memory-reducer',
   '--no-flush-bytecode',
   '--retain-maps-for-n-gc=1000000',
 ];

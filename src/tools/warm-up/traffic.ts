@@ -20,10 +20,12 @@ interface Target {
   adminToken: string;
   open: Rehearsal;
   soldOut: Rehearsal;
+  /** Of an item that has stock for more sales. */
+  spareSku: string;
 }
 
 /** What a shop, its staff and its probes send. These take Koa's ordinary way. */
-function* otherRequests({ url, adminToken, soldOut }: Target): Generator<Buffer, never> {
+function* otherRequests({ url, adminToken, soldOut, spareSku }: Target): Generator<Buffer, never> {
   const headers = { Authorization: `Bearer ${adminToken}` };
   const request = (method: string, path: string, json?: object): Buffer =>
     encodeRequest({ method, url: new URL(path, url), headers, json });
@@ -33,7 +35,7 @@ function* otherRequests({ url, adminToken, soldOut }: Target): Generator<Buffer,
     yield request('GET', '/v1/tickets/none');
     yield request('GET', `/v1/admin/sales/${soldOut.id}`);
     yield request('POST', '/v1/admin/items', { sku: v4(), name: 'Item', stock: 1 });
-    yield request('POST', '/v1/admin/sales', { sku: 'none', price: 1, currency: 'USD', quantity: 0.5 });
+    yield request('POST', '/v1/admin/sales', { sku: spareSku, price: 1, currency: 'USD', quantity: 1 });
   }
 }
 

@@ -6,6 +6,7 @@
 import { randomBytes } from 'node:crypto';
 import { Registry } from 'prom-client';
 import { v4, v7 } from 'uuid';
+import { insertItem } from '../../../db/items.ts';
 import { insertRehearsals, REHEARSAL_SKU, type Rehearsal } from '../../../db/rehearsals.ts';
 import { UncommittedDatabase } from '../../../db/uncommitted-database.ts';
 import { KnownSales } from '../../../producers/known-sales.ts';
@@ -41,6 +42,12 @@ async function insertSale(database: UncommittedDatabase, units: number): Promise
   return sale;
 }
 
+async function insertSpareItem(database: UncommittedDatabase, stock: number): Promise<string> {
+  const item = { sku: v4(), name: 'Spare item', stock, description: null, imageUrl: null, listPrice: null };
+  await database.use((session) => insertItem(session, item));
+  return item.sku;
+}
+
 /** Resolves to the number of orders that were made. */
 async function rushOnce(
   services: Services,
@@ -51,6 +58,7 @@ async function rushOnce(
   const { redis, clock, keys, rateLimits } = services;
   const buyers = BUYERS_BY_ROUND[round] as number;
   const sales = { open: await insertSale(database, buyers), soldOut: await insertSale(database, 1) };
+  const spareSku = await insertSpareItem(database, buyers);
 
   const [jwtSecret, adminToken] = [randomBytes(32).toString('hex'), randomBytes(32).toString('hex')];
   const secrets = { JWKS_URL: undefined, JWT_SECRET: jwtSecret, ADMIN_TOKEN: adminToken };
@@ -78,7 +86,7 @@ async function rushOnce(
   const url = await server.listen(LOOPBACK, 0);
   try {
     const login = { jwtSecret, issuer: settings.JWT_ISSUER, audience: settings.JWT_AUDIENCE };
-    const requests = traffic({ url, login, adminToken, ...sales }, buyers);
+    const requests = traffic({ url, login, adminToken, spareSku, ...sales }, buyers);
     // Each connection takes two of this process's files.
     const connections = Math.min(
       buyers,
