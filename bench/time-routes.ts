@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { median } from 'simple-statistics';
 import { Database } from '../db/database.ts';
 import { readOverdueOrderIds } from '../db/orders.ts';
@@ -6,12 +5,13 @@ import { readExemption } from '../db/outages.ts';
 import { readUnsettled } from '../db/stock-logs.ts';
 import { tokenSigner } from '../src/tools/load-test/crowd.ts';
 import { WORK_TREE } from './builds.ts';
+import { createCall } from './call.ts';
 import { sellOut } from './measure.ts';
 import { runProgram } from './programs.ts';
 import type { Bench, Figures } from './scenario.ts';
 
 const ORDERS = 10_000;
-const TIMES = 9;
+export const TIMES = 9;
 
 interface Order {
   id: string;
@@ -36,7 +36,7 @@ export async function medianTimes(work: Record<string, (index: number) => Promis
 
 /** The median milliseconds of each other route, job and command, beside a fresh sale. */
 export async function timeRoutes(bench: Bench): Promise<Figures> {
-  const { operator, service, settings } = bench;
+  const { operator, settings } = bench;
   const saleId = await sellOut(bench, ORDERS, 1000);
   const { data: orders } = await operator.call<{ data: Order[] }>('GET', `/orders?saleId=${saleId}`);
   const at = (index: number): Order => orders[index] as Order;
@@ -44,19 +44,11 @@ export async function timeRoutes(bench: Bench): Promise<Figures> {
   const sign = tokenSigner(bench);
   const database = new Database(String(settings.DATABASE_URL));
 
-  async function call(method: string, path: string, json?: object, token = bench.adminToken): Promise<void> {
-    const response = await fetch(new URL(`/v1${path}`, service.url), {
-      method,
-      headers: { Authorization: `Bearer ${token}`, 'Idempotency-Key': randomUUID() },
-      body: json && JSON.stringify(json),
-    });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path} answered ${text}`);
-  }
-  const read = (path: string) => (): Promise<void> => call('GET', path);
+  const call = createCall(bench);
+  const read = (path: string) => (): Promise<unknown> => call('GET', path);
   const step =
     (name: string, first: number, json?: object) =>
-    (index: number): Promise<void> =>
+    (index: number): Promise<unknown> =>
       call('POST', `/admin/orders/${at(first + index).id}/${name}`, json);
 
   const work: Record<string, (index: number) => Promise<unknown>> = {
@@ -91,6 +83,9 @@ export async function timeRoutes(bench: Bench): Promise<Figures> {
       'export a buyer': (index) => call('POST', '/admin/buyers/export', { buyerId: at(index).buyerId }),
       'erase a buyer': (index) => call('POST', '/admin/buyers/erase', { buyerId: at(20 + index).buyerId }),
       "list an order's actions": read(`/admin/actions?target=${at(0).id}`),
+      'list orders of the last hour': read(
+        `/admin/orders?createdAfter=${new Date(Date.now() - 3_600_000).toISOString()}`,
+      ),
       'list payments': read('/admin/payments'),
       'list unmatched payments': read('/admin/payments?status=unmatched'),
       "expiry's scan": () =>

@@ -1,7 +1,9 @@
 import { median } from 'simple-statistics';
+import { WORK_TREE } from '../builds.ts';
 import { fillOrders } from '../fill.ts';
 import { ordersPerSecond, prepareRush, rushBareKoa } from '../measure.ts';
 import type { Bench, Figures, Scenario } from '../scenario.ts';
+import { timeFeatureRoutes } from '../time-feature-routes.ts';
 import { timeRoutes } from '../time-routes.ts';
 
 const ORDERS = 5_000_000;
@@ -18,14 +20,19 @@ async function shareOfBareKoa(bench: Bench): Promise<number> {
   return median(shares);
 }
 
+/** Another commit may lack the features. */
+async function timeAllRoutes(bench: Bench): Promise<Figures> {
+  return { ...(await timeRoutes(bench)), ...(bench.build === WORK_TREE && (await timeFeatureRoutes(bench))) };
+}
+
 export const bigTable: Scenario = {
   title: `Before and after ${ORDERS.toLocaleString('en')} old orders are added`,
   once: true,
   targets: [{ figure: 'Share of the rate before, %', atLeast: 80 }],
   async round(bench) {
-    const [routesBefore, before] = [await timeRoutes(bench), await shareOfBareKoa(bench)];
+    const [routesBefore, before] = [await timeAllRoutes(bench), await shareOfBareKoa(bench)];
     await fillOrders(bench, ORDERS);
-    const [routesAfter, after] = [await timeRoutes(bench), await shareOfBareKoa(bench)];
+    const [routesAfter, after] = [await timeAllRoutes(bench), await shareOfBareKoa(bench)];
     const figures: Figures = { 'Share of the rate before, %': (100 * after) / before };
     for (const name of Object.keys(routesBefore)) {
       figures[name] = Number(routesBefore[name]);
