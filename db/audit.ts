@@ -2,7 +2,7 @@ import { CAMPAIGN_CHECKS } from './audit-campaigns.ts';
 import { ENTRY_CHECKS } from './audit-entries.ts';
 import { MONEY_CHECKS } from './audit-money.ts';
 import { IS_LIVE, UNITS } from './orders.ts';
-import { GRACE_SECONDS } from './outages.ts';
+import { GRACE_SECONDS, hasOwnOutage } from './outages.ts';
 import type { Session } from './session.ts';
 
 export interface AuditProblem {
@@ -20,6 +20,8 @@ export interface AuditScope {
 }
 
 const PROBLEMS_OF_A_KIND = 20;
+/** An outage that ended so late explains why an order has not expired. */
+const EXCUSES = `ended_at > NOW(3) - INTERVAL (${GRACE_SECONDS} + @stuck) SECOND AND ended_at >= created_at`;
 
 /**
  * Each query gives a row for each problem of its kind. `@sale` stands for the scope's condition on a sale's id, and
@@ -32,8 +34,9 @@ const CHECKS: Record<string, string> = {
     FROM stock_logs WHERE unsettled = 1 AND created_at < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)`,
   not_expired: `SELECT sale_id, CONCAT('order ', id, ' is unpaid, and was due at ', pay_by, ' UTC; check that a worker runs')
     FROM orders WHERE status = 'unpaid' AND pay_by < NOW(3) - INTERVAL @stuck SECOND AND @sale(sale_id)
-      AND NOT EXISTS (SELECT 1 FROM outages WHERE ended_at > NOW(3) - INTERVAL (${GRACE_SECONDS} + @stuck) SECOND
-        AND ended_at >= created_at AND (subject IN ('', sale_id, id) OR cart_id IS NOT NULL))`,
+      AND NOT EXISTS (SELECT 1 FROM outages WHERE kind IN ('service', 'sale') AND subject IN ('', sale_id) AND ${EXCUSES})
+      AND NOT ${hasOwnOutage(EXCUSES)}
+      AND (cart_id IS NULL OR NOT EXISTS (SELECT 1 FROM (SELECT MAX(ended_at) AS ended_at FROM outages) latest WHERE ${EXCUSES}))`,
   oversold: `SELECT id, CONCAT(live, ' units are in live orders, of a quantity of ', quantity)
     FROM @figures WHERE live > quantity`,
   stranded: `SELECT id, CONCAT(claimed, ' units are claimed, but only ', live, ' are in live orders')

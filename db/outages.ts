@@ -71,6 +71,16 @@ export function readLockedRows(session: Session): Promise<LockedRow[]> {
   );
 }
 
+/** It names one kind, so that it is one look-up. With a list of kinds MariaDB reads all their rows for every order. */
+function hasOutage(kind: Outage['kind'], column: string, condition: string): string {
+  return `EXISTS (SELECT 1 FROM outages WHERE kind = '${kind}' AND subject = CONVERT(${column} USING utf8mb4) AND ${condition})`;
+}
+
+/** A condition on an order's row: it was locked, or its payment was held up, in an outage that meets `condition`. */
+export function hasOwnOutage(condition: string): string {
+  return `(${hasOutage('order', 'id', condition)} OR ${hasOutage('payment', 'id', condition)})`;
+}
+
 /**
  * A condition on an order's row: an outage has touched it, or its sale or itself is among the `locked`. The few outages
  * that touch many orders are written into it as constants, so that a scan by `pay_by` can skip their ranges.
@@ -90,11 +100,6 @@ export async function readExemption(session: Session, locked: Record<'sale' | 'o
   });
   if (locked.sale.length > 0) conditions.push(`sale_id IN (${escape(locked.sale)})`);
   if (locked.order.length > 0) conditions.push(`id IN (${escape(locked.order)})`);
-  conditions.push(
-    ...['id', 'orders.cart_id'].map(
-      (column) =>
-        `EXISTS (SELECT 1 FROM outages WHERE kind IN ('order', 'payment') AND subject = CONVERT(${column} USING utf8mb4) AND ${IN_GRACE})`,
-    ),
-  );
+  conditions.push(hasOwnOutage(IN_GRACE), hasOutage('payment', 'orders.cart_id', IN_GRACE));
   return conditions.join(' OR ');
 }

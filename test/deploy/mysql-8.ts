@@ -2,6 +2,7 @@
 import { expect } from 'chai';
 import { useDeployment } from '../support/deployment.ts';
 import './mysql.test.ts';
+import '../db/many-outages.test.ts';
 import '../db/packed-rows.test.ts';
 import '../failures/outage-grace.test.ts';
 import '../features/maintenance/retention.slow.test.ts';
