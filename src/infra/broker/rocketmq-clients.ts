@@ -22,6 +22,7 @@ import grpcService from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service
 import messages from 'rocketmq-client-nodejs/proto/apache/rocketmq/v2/service_pb.js';
 import { logThrottled } from '../log.ts';
 import { DELIVERY_SIZE } from './broker.ts';
+import { reuseChannels } from './rocketmq-channels.ts';
 import { AdvertisedAddressError } from './rocketmq-setup.ts';
 
 type TelemetryStream = ReturnType<BaseClient['createTelemetryStream']>;
@@ -66,6 +67,12 @@ function patched<Base extends Constructor<BaseClient>>(Client: Base): Base & Con
   abstract class Patched extends Client {
     #closed = false;
     #stream: TelemetryStream | undefined;
+
+    // oxlint-disable-next-line typescript/no-explicit-any -- TypeScript requires this signature of a mixin.
+    constructor(...args: any[]) {
+      super(...args);
+      reuseChannels(this.rpcClientManager);
+    }
 
     async probe(): Promise<void> {
       for (const endpoints of this.getTotalRouteEndpoints()) {
