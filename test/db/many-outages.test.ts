@@ -5,6 +5,7 @@ import { readOverdueOrderIds } from '../../db/orders.ts';
 import { readExemption, recordOutages } from '../../db/outages.ts';
 import type { Session } from '../../db/session.ts';
 import { useDeployment } from '../support/deployment.ts';
+import { withRowsRead } from '../support/rows-read.ts';
 import { atOnce } from '../support/wait.ts';
 
 const DELAYED = 300;
@@ -31,13 +32,9 @@ describe('overdue orders, many of whose payments were held up', () => {
   /** Reading every outage for each order would take 150 rows an order, or more. */
   function expectFewReads<T>(rowsPerOrder: number, work: (session: Session) => Promise<T>) {
     return database.use(async (session) => {
-      const count = async () => {
-        const rows = await session.query<any>("SHOW SESSION STATUS LIKE 'Handler_read%next'");
-        return rows.reduce((sum, { Value }) => sum + Number(Value), 0);
-      };
-      const before = await count();
-      const result = await work(session);
-      expect((await count()) - before).to.be.below(rowsPerOrder * DELAYED);
+      const counters = ['Handler_read_next', 'Handler_read_rnd_next'];
+      const { result, rowsRead } = await withRowsRead(session, counters, () => work(session));
+      expect(rowsRead).to.be.below(rowsPerOrder * DELAYED);
       return result;
     }, 60_000);
   }

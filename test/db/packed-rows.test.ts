@@ -28,14 +28,14 @@ describe('packed rows', () => {
   }
 
   it('stores each value in its own row, whatever its neighbours hold', async () => {
-    const text = (length = {}) => fc.string({ unit: fc.constantFrom(...AWKWARD), ...length });
+    const text = fc.string({ unit: fc.constantFrom(...AWKWARD) });
     const rowsOf = (words: fc.Arbitrary<string | null>) =>
       fc.array(fc.record({ words, amount: fc.option(fc.oneof(fc.integer({ min: -1, max: 1 }), fc.maxSafeInteger())) }));
     const rows = fc.oneof(
-      rowsOf(fc.option(text())),
+      rowsOf(fc.option(text)),
       // These all take three bytes, and the last two would make one character if they touched.
       rowsOf(fc.constantFrom("'\\'", '鞋', '\ud83d', '\udc5f')),
-      text().chain((words) => rowsOf(fc.constant(words))),
+      text.chain((words) => rowsOf(fc.constant(words))),
     );
     await fc.assert(
       fc.asyncProperty(rows, async (given) => {

@@ -6,6 +6,7 @@ import { audit } from '../../support/auditor.ts';
 import type { Sale } from '../../support/client.ts';
 import { useDeployment } from '../../support/deployment.ts';
 import { bodyOf, expectInvalid, expectProblem, tally } from '../../support/http.ts';
+import { withRowsRead } from '../../support/rows-read.ts';
 import { atOnce } from '../../support/wait.ts';
 
 describe('a buyer who abandons orders', () => {
@@ -101,22 +102,16 @@ describe('a buyer who abandons orders', () => {
     const [spoiled, sale] = [await shop.sale(), await shop.sale()];
     await multiply(await abandon(spoiled, { buyer: 'hoarder' }), 10_000);
     const database = new Database(shop.settings.DATABASE_URL!, 1);
-    const rowsRead = await database
-      .use(async (session) => {
-        const count = async () => {
-          const rows = await session.query<any>(
-            "SHOW SESSION STATUS WHERE Variable_name IN ('Handler_read_next', 'Handler_read_prev')",
-          );
-          return rows.reduce((sum, { Value }) => sum + Number(Value), 0);
-        };
-        const before = await count();
-        await readOrderSnapshot(
-          session,
-          [sale, spoiled].map(({ id }) => ({ lines: [{ saleId: id }], buyerId: 'hoarder', key: 'new' }) as any),
-          { pseudonymise: String, isLocked: true },
-        );
-        return (await count()) - before;
-      })
+    const { rowsRead } = await database
+      .use((session) =>
+        withRowsRead(session, ['Handler_read_next', 'Handler_read_prev'], () =>
+          readOrderSnapshot(
+            session,
+            [sale, spoiled].map(({ id }) => ({ lines: [{ saleId: id }], buyerId: 'hoarder', key: 'new' }) as any),
+            { pseudonymise: String, isLocked: true },
+          ),
+        ),
+      )
       .finally(() => database.close());
     expect(rowsRead).to.be.within(1, 1000);
   });
